@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+#ifndef KCOST_MEASURE_SIMULATED_H
+#define KCOST_MEASURE_SIMULATED_H
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "lib/scope.h"
+
+/* User columns from cachegrind. Call after kcost_meter_describe() and schedule_declare(). */
+int simulated_declare(json_t *raw);
+
+/* One run under cachegrind. */
+struct simulation {
+	char **argv; /* start this in place of the command */
+	char *folder;
+};
+
+#define SIMULATION_AUTO KCOST_CLEANUP(simulation_end)
+
+/* valgrind_options is a JSON array, or NULL. */
+int simulation_prepare(char *const *command, const json_t *valgrind_options,
+		       struct simulation *simulation);
+
+/* After the command's exit: writes the edges, and the sum over its processes, into the run. */
+int simulation_record(const struct simulation *simulation, json_t *run);
+void simulation_end(struct simulation *simulation);
+
+#endif
