@@ -12,6 +12,10 @@ enum report_format {
 	REPORT_CSV
 };
 
+/* The receipt must be freshly derived, or verified. Text and Markdown give the main tables. */
 int report_write(FILE *out, const json_t *receipt, enum report_format format);
+
+/* The same with every column, as HTML and CSV always have it. */
+int report_write_full(FILE *out, const json_t *receipt, enum report_format format);
 
 #endif
