@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+/* What the probes share with their loader, besides the tally record. */
+#ifndef KCOST_BPF_PROBES_H
+#define KCOST_BPF_PROBES_H
+
+#include "bpf/tally.h"
+
+enum kcost_mark_flags {
+	KCOST_MARK_TREE = 1, /* one record per CPU, and new tasks inherit the mark */
+	KCOST_MARK_AWAITS_EXEC = 2,
+};
+
+/* In the storage of each watched task. The loader sets the first three fields. */
+struct kcost_mark {
+	__u64 generation; /* the mark is void once its records bear another */
+	__u32 first_record;
+	__u32 flags;
+	__u64 switches_voluntary; /* the task's own counts when it was last seen */
+	__u64 switches_involuntary;
+	__u32 last_cpu; /* plus one; 0 before it is first seen */
+	__u16 syscall;	/* the breakdown's row for the syscall that it sleeps in */
+	__u8 in_syscall;
+	__u8 in_softirq; /* PREEMPT_RT can preempt one */
+};
+
+/* The breakdown's rows: syscalls by number, vectors by kind, then device interrupts by number. */
+enum {
+	KCOST_ROW_OTHER_SYSCALL = 1023, /* out of range, or of the 32-bit ABI */
+	KCOST_ROW_IRQ_KINDS,
+	KCOST_ROW_IRQ_LINES = KCOST_ROW_IRQ_KINDS + KCOST_IRQ_KINDS,
+	KCOST_BREAKDOWN_ROWS = 3072
+};
+
+struct kcost_breakdown_row {
+	__u64 count;
+	kcost_stopwatch time;
+};
+
+/* One beside each record of a tree. */
+struct kcost_breakdown_table {
+	struct kcost_breakdown_row rows[KCOST_BREAKDOWN_ROWS];
+};
+
+#endif

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+/* Syscalls and page faults. Every process on the machine runs these, so they leave early. */
+#ifndef KCOST_BPF_SYSCALLS_BPF_H
+#define KCOST_BPF_SYSCALLS_BPF_H
+
+#include "bpf/tasks.bpf.h"
+
+/* The loader adds one after marking a process, which may be on a CPU and never leave it. */
+__u64 seeds;
+
+extern void bpf_preempt_disable(void) __weak __ksym;
+extern void bpf_preempt_enable(void) __weak __ksym;
+
+enum special_kfunc_type {
+	KF_bpf_preempt_disable
+};
+
+/*
+ * Recent kernels may preempt a syscall probe. A switch between reading the clock and using it would
+ * put the time off the CPU into a stopwatch. Kernels too old to have these two calls never do so.
+ */
+#define CAN_DISABLE_PREEMPTION \
+	bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_preempt_disable)
+
+static __always_inline void notice_seeds(struct cpu_state *cpu)
+{
+	struct task_struct *task;
+
+	if (cpu->seeds_seen == seeds)
+		return;
+	cpu->seeds_seen = seeds;
+	if (current_record(cpu))
+		return;
+	task = bpf_get_current_task_btf();
+	resume(cpu, task, mark_of(task), 0);
+}
+
+static __always_inline bool in_32_bit_syscall(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+#ifdef __TARGET_ARCH_x86
+	return task->thread_info.status & TS_COMPAT;
+#else
+	return task->thread_info.flags & 1UL << TIF_32BIT;
+#endif
+}
+
+static __always_inline void enter_syscall(struct cpu_state *cpu, __u64 number)
+{
+	struct kcost_tally *record;
+	__u64 now;
+
+	notice_seeds(cpu);
+	record = current_record(cpu);
+	if (!record)
+		return;
+	record->syscalls++;
+	if (with_breakdown) {
+		bool has_row = number < KCOST_ROW_OTHER_SYSCALL && !in_32_bit_syscall();
+
+		cpu->syscall_row = has_row ? number : KCOST_ROW_OTHER_SYSCALL;
+		count_row(cpu, cpu->syscall_row);
+	}
+	now = bpf_ktime_get_ns();
+	start(&record->sys, now);
+	start_row(cpu, cpu->syscall_row, now);
+}
+
+static __always_inline void leave_syscall(const struct cpu_state *cpu)
+{
+	__u64 now = bpf_ktime_get_ns();
+	struct kcost_tally *record = current_record(cpu);
+
+	if (!record)
+		return;
+	stop(&record->sys, now);
+	stop_row(cpu, cpu->syscall_row, now);
+}
+
+SEC("raw_tp/sys_enter")
+int kcost_sys_enter(__u64 *args)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (!cpu || (!cpu->generation && cpu->seeds_seen == seeds))
+		return 0;
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_disable();
+	enter_syscall(cpu, args[1]);
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_enable();
+	return 0;
+}
+
+SEC("raw_tp/sys_exit")
+int kcost_sys_exit(__u64 *args)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (!cpu || (!cpu->generation && cpu->seeds_seen == seeds))
+		return 0;
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_disable();
+	if (cpu->generation)
+		leave_syscall(cpu);
+	notice_seeds(cpu);
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_enable();
+	return 0;
+}
+
+SEC("raw_tp/page_fault_user")
+int kcost_fault_user(__u64 *args)
+{
+	struct kcost_tally *record = current_record(this_cpu());
+
+	if (record)
+		record->faults_user++;
+	return 0;
+}
+
+SEC("raw_tp/page_fault_kernel")
+int kcost_fault_kernel(__u64 *args)
+{
+	struct kcost_tally *record = current_record(this_cpu());
+
+	if (record)
+		record->faults_kernel++;
+	return 0;
+}
+
+#endif

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+/* Following a subject's tasks: on and off CPUs, through fork and through exec. */
+#ifndef KCOST_BPF_TASKS_BPF_H
+#define KCOST_BPF_TASKS_BPF_H
+
+#include "bpf/watch.bpf.h"
+
+/* What kcost_enrol saw of the kernel's clock; a time namespace shifts the loader's. */
+__u64 enrolled_at_ns;
+
+/* The task's own counts, because the traced state can disagree with rusage. */
+static __always_inline void add_switches(struct kcost_tally *record, struct kcost_mark *mark,
+					 const struct task_struct *task)
+{
+	__u64 voluntary = task->nvcsw, involuntary = task->nivcsw;
+
+	if (mark->last_cpu) {
+		record->switches_voluntary += voluntary - mark->switches_voluntary;
+		record->switches_involuntary += involuntary - mark->switches_involuntary;
+	}
+	mark->switches_voluntary = voluntary;
+	mark->switches_involuntary = involuntary;
+}
+
+/* Starts to count a task on this CPU if its mark is live. `now` is 0 if the clock is unread. */
+static __always_inline void resume(struct cpu_state *cpu, struct task_struct *task,
+				   struct kcost_mark *mark, __u64 now)
+{
+	struct kcost_tally *record;
+	__u32 here, index;
+
+	if (!mark || mark->flags & KCOST_MARK_AWAITS_EXEC)
+		return;
+	here = bpf_get_smp_processor_id();
+	index = mark->first_record + (mark->flags & KCOST_MARK_TREE ? here : 0);
+	record = live_record(index, mark->generation);
+	if (!record)
+		return;
+	if (mark->last_cpu) {
+		if (task->nvcsw + task->nivcsw != mark->switches_voluntary + mark->switches_involuntary)
+			record->lost++; /* it has run since we last saw it leave */
+		if (mark->last_cpu != here + 1)
+			record->migrations++;
+	}
+	add_switches(record, mark, task);
+	mark->last_cpu = here + 1;
+	cpu->record = index;
+	cpu->generation = mark->generation;
+	cpu->syscall_row = mark->syscall;
+
+	now = now ?: bpf_ktime_get_ns();
+	start(&record->cpu, now);
+	if (mark->in_softirq)
+		start(&record->softirq, now);
+	if (mark->in_syscall) {
+		start(&record->sys, now);
+		start_row(cpu, cpu->syscall_row, now);
+	}
+}
+
+static __always_inline void suspend(const struct cpu_state *cpu, struct kcost_tally *record,
+				    struct task_struct *task, __u64 now)
+{
+	struct kcost_mark *mark = mark_of(task);
+
+	if (mark) {
+		add_switches(record, mark, task);
+		mark->in_syscall = KCOST_STOPWATCH_RUNS(record->sys);
+		mark->in_softirq = KCOST_STOPWATCH_RUNS(record->softirq);
+		mark->syscall = cpu->syscall_row;
+	} else {
+		record->lost++;
+	}
+	stop(&record->cpu, now);
+	stop(&record->sys, now);
+	stop(&record->softirq, now);
+	stop_row(cpu, cpu->syscall_row, now);
+}
+
+SEC("tp_btf/sched_switch")
+int kcost_switch(__u64 *args)
+{
+	struct task_struct *prev = (void *)args[1], *next = (void *)args[2];
+	struct cpu_state *cpu = this_cpu();
+	struct kcost_tally *record = current_record(cpu);
+	__u64 now = 0;
+
+	if (!cpu)
+		return 0;
+	if (record) {
+		now = bpf_ktime_get_ns();
+		suspend(cpu, record, prev, now);
+	}
+	cpu->generation = 0;
+	resume(cpu, next, mark_of(next), now);
+	return 0;
+}
+
+/* Not sched_process_fork, which misses io_uring's workers. */
+SEC("tp_btf/task_newtask")
+int kcost_new_task(__u64 *args)
+{
+	struct task_struct *child = (void *)args[0];
+	struct kcost_mark *mark = mark_of(bpf_get_current_task_btf());
+	struct kcost_tally *record = current_record(this_cpu());
+	struct kcost_mark heir = {};
+
+	if (record && !(args[1] & CLONE_THREAD))
+		record->forks++;
+	if (record && !mark)
+		record->lost++;
+	if (!mark || !(mark->flags & KCOST_MARK_TREE) ||
+	    !live_record(mark->first_record, mark->generation))
+		return 0;
+	heir.generation = mark->generation;
+	heir.first_record = mark->first_record;
+	heir.flags = mark->flags;
+	if (!bpf_task_storage_get(&kcost_marks, child, &heir, BPF_LOCAL_STORAGE_GET_F_CREATE) && record)
+		record->lost++;
+	return 0;
+}
+
+/* The test that begin_new_exec() makes before it takes perf's events off a task. */
+static __always_inline bool is_privileged(const struct task_struct *task,
+					  const struct linux_binprm *binary)
+{
+	const struct cred *cred = task->cred;
+
+	return cred->euid.val != cred->uid.val || cred->egid.val != cred->gid.val ||
+	       binary->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP;
+}
+
+SEC("tp_btf/sched_process_exec")
+int kcost_exec(__u64 *args)
+{
+	struct task_struct *task = (void *)args[0];
+	struct kcost_mark *mark = mark_of(task);
+	struct cpu_state *cpu = this_cpu();
+	struct kcost_tally *record;
+
+	if (cpu && mark && mark->flags & KCOST_MARK_AWAITS_EXEC) {
+		mark->flags &= ~KCOST_MARK_AWAITS_EXEC;
+		resume(cpu, task, mark, 0);
+	}
+	record = current_record(cpu);
+	if (record && is_privileged(task, (void *)args[2]))
+		record->privileged_execs++;
+	return 0;
+}
+
+/*
+ * Never attached: a thread runs it to mark itself, as Linux 6.1 has no pidfd for a thread. Takes a
+ * generation and a record; returns 1 on success.
+ */
+SEC("raw_tp/none")
+int kcost_enrol(__u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct cpu_state *cpu = this_cpu();
+	struct kcost_mark *mark =
+		bpf_task_storage_get(&kcost_marks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!cpu || !mark)
+		return 0;
+	*mark = (struct kcost_mark){ .generation = args[0], .first_record = args[1] };
+	enrolled_at_ns = bpf_ktime_get_ns();
+	resume(cpu, task, mark, 0);
+	return 1;
+}
+
+#endif
