@@ -4,15 +4,11 @@
 -export([new/1, fresh_digest/0, step/4, generation/1, fields/1]).
 -export_type([lineage/0, op/0, digest/0]).
 
--compile({inline, [evolve/3, copy_out/3, fold/3, possession_code/1]}).
+-compile({inline, [evolve/3, check_generation/2, copy_out/3, fold/3, possession_code/1]}).
 
 -ifndef(MUTANT).
 -define(MUTANT, none).
 -endif.
-
-%% The tests on MUTANT fold away, so in each build some clauses cannot match.
--compile(nowarn_nomatch).
--dialyzer({no_match, [evolve/3, copy_out/3, fold/3]}).
 
 -record(lineage, {
     context :: non_neg_integer(),
@@ -65,25 +61,36 @@ evolve(#lineage{possession = vacant, transitions = T} = Lineage, attach, _) ->
     {?ADMITTED, Lineage#lineage{possession = attached, transitions = T + 1}};
 evolve(#lineage{possession = attached, generation = G, transitions = T} = Lineage, detach, Given) ->
     Copy = Lineage#lineage{possession = vacant, generation = G + 1, transitions = T + 1},
-    if
-        Given =:= G; ?MUTANT =:= skip_generation_check -> {?ADMITTED, Copy};
-        true -> {?WRONG_GENERATION, Copy}
-    end;
+    {check_generation(Given, G), Copy};
 evolve(Lineage, _, _) ->
     {?BAD_POSSESSION, Lineage}.
 
+-spec check_generation(non_neg_integer(), non_neg_integer()) -> {0, 0} | {1, 4}.
+-if(?MUTANT =/= skip_generation_check).
+check_generation(Generation, Generation) -> ?ADMITTED;
+check_generation(_, _) -> ?WRONG_GENERATION.
+-else.
+check_generation(_, _) -> ?ADMITTED.
+-endif.
+
 -spec copy_out(verdict(), lineage(), lineage()) -> lineage().
-copy_out({Code, _}, Copy, _) when Code =:= 0; ?MUTANT =:= skip_copy_out -> Copy;
+-if(?MUTANT =/= skip_copy_out).
+copy_out(?ADMITTED, Copy, _) -> Copy;
 copy_out(_, _, Original) -> Original.
+-else.
+copy_out(_, Copy, _) -> Copy.
+-endif.
 
 %% The product is under 2^57, so it stays a small integer and the fold allocates nothing.
 -spec fold(digest(), verdict(), lineage()) -> digest().
-fold(Digest, _, _) when ?MUTANT =:= skip_fold ->
-    Digest;
+-if(?MUTANT =/= skip_fold).
 fold(Digest, {Code, Reason}, #lineage{context = C, possession = P} = After) ->
     #lineage{generation = G, transitions = T} = After,
     Word = Code + 4 * Reason + 32 * possession_code(P) + 64 * C + 8191 * G + 131071 * T,
     ((Digest bxor (Digest bsr 15)) * 16777619 + Word) band 16#ffffffff.
+-else.
+fold(Digest, _, _) -> Digest.
+-endif.
 
 -spec possession_code(vacant | attached) -> 0 | 1.
 possession_code(vacant) -> 0;
