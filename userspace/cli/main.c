@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -63,9 +64,35 @@ static int dispatch(int argc, char **argv)
 	return EXIT_USAGE;
 }
 
+static void on_closed_pipe(int signal)
+{
+	(void)signal;
+}
+
+/*
+ * A closed pipe must fail one write, and not end a measurement. A handler, unlike SIG_IGN, does not
+ * pass to the subject.
+ */
+static void survive_closed_pipes(void)
+{
+	if (signal(SIGPIPE, on_closed_pipe) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+}
+
+/* Or a pipe of kcost's would land on a closed standard stream. The subject finds it closed again.
+ */
+static void occupy_standard_streams(void)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	argp_err_exit_status = EXIT_USAGE;
+	survive_closed_pipes();
+	occupy_standard_streams();
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;

@@ -13,6 +13,8 @@ int cpus_default(void);
 
 /* Reads a list such as "2,4-7". */
 int cpus_parse(const char *list, cpu_set_t *cpus);
+/* Fails unless a process can be pinned to every one of them. */
+int cpus_check(const cpu_set_t *cpus);
 json_t *cpus_json(const cpu_set_t *cpus);
 
 /* Moves kcost off these CPUs, if that leaves it any. */

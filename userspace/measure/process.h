@@ -31,6 +31,7 @@ struct process {
 	pid_t pid; /* 0 until started */
 	int pidfd;
 	int exit_status; /* 128 + the signal, if one ended it */
+	int signal;	 /* that ended it, or 0 */
 	struct rusage rusage;
 	int left_behind;   /* descendants that outlived it, and that kcost ended */
 	char errors[1024]; /* the end of its stderr */
@@ -39,7 +40,6 @@ struct process {
 	char *name;
 	enum process_streams streams;
 	int gate, input, output, error_output;
-	int wait_status;
 	bool reaped;
 };
 
@@ -58,7 +58,11 @@ int process_send(struct process *process, const void *data, size_t size, int tim
 int process_receive(struct process *process, void *buffer, size_t size, int timeout_ms);
 void process_close_input(struct process *process);
 
-/* Returns 1 when fd, which may be -1, is readable, and 0 once the process has exited. */
+/*
+ * Returns 1 when fd, which may be -1, is readable, and 0 once the process has exited. With
+ * PROCESS_FOREVER it fails with KCOST_SUBJECT_STOPPED when the process stops, and may be called
+ * again.
+ */
 int process_await(struct process *process, int fd, int timeout_ms);
 
 /* After the exit: fails with KCOST_SUBJECT_FAILED, quoting its stderr, unless the status was 0. */

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "base/document.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "lib/error.h"
+#include "lib/scope.h"
+
+static int too_large(const char *path, size_t limit)
+{
+	g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+
+	return kcost_fail(KCOST_BAD_INPUT, "%s is over the limit of %s; is it the right file?",
+			  path, size);
+}
+
+int file_read(const char *path, size_t limit, char **text, size_t *size)
+{
+	KCOST_AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+	g_autoptr(GString) content = g_string_new(NULL);
+	struct stat status;
+	char block[1 << 16];
+	ssize_t got;
+
+	if (fd < 0 || fstat(fd, &status))
+		return kcost_fail(KCOST_BAD_INPUT, "cannot read %s: %m; check the path", path);
+	if ((size_t)status.st_size > limit && S_ISREG(status.st_mode))
+		return too_large(path, limit);
+	while ((got = read(fd, block, sizeof(block))) > 0) {
+		g_string_append_len(content, block, got);
+		if (content->len > limit)
+			return too_large(path, limit);
+	}
+	if (got < 0)
+		return kcost_fail(KCOST_BAD_INPUT, "cannot read %s: %m; check the path", path);
+	if (size)
+		*size = content->len;
+	*text = g_string_free(g_steal_pointer(&content), FALSE);
+	return 0;
+}
+
+static const char *syntax_remedy(const json_error_t *error)
+{
+	switch (json_error_code(error)) {
+	case json_error_premature_end_of_input:
+		return "the file is cut short; get a whole copy";
+	case json_error_invalid_utf8:
+		return "save it as UTF-8";
+	case json_error_stack_overflow:
+		return "no file of kcost's nests so deeply";
+	case json_error_duplicate_key:
+		return "keep one of the two";
+	default:
+		return "it must be strict JSON: straight double quotes, plain spaces, no comments, "
+		       "no trailing commas";
+	}
+}
+
+int document_load(const char *path, size_t limit, json_t **document)
+{
+	g_autofree char *text = NULL;
+	json_error_t error;
+	size_t size;
+
+	KCOST_TRY(file_read(path, limit, &text, &size));
+
+	size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+
+	if (memchr(text, 0, MIN(size, 4)))
+		return kcost_fail(KCOST_BAD_INPUT, "%s is UTF-16 or binary; save it as UTF-8",
+				  path);
+	if (mark + strspn(text + mark, " \t\r\n") == size)
+		return kcost_fail(KCOST_BAD_INPUT, "%s is empty; it should hold a JSON object",
+				  path);
+	*document = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &error);
+	if (!*document)
+		return kcost_fail(KCOST_BAD_INPUT, "%s:%d:%d: %s; %s", path, error.line,
+				  error.column, error.text, syntax_remedy(&error));
+	return 0;
+}
+
+json_t *value_at(const json_t *object, const char *path)
+{
+	for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)
+		object = json_object_getn(object, path, dot - path);
+	return json_object_get(object, path);
+}
+
+const char *text_at(const json_t *object, const char *path)
+{
+	return json_string_value(value_at(object, path));
+}
+
+json_int_t integer_at(const json_t *object, const char *path)
+{
+	return json_integer_value(value_at(object, path));
+}
+
+double number_at(const json_t *object, const char *path)
+{
+	const json_t *value = value_at(object, path);
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+bool true_at(const json_t *object, const char *path)
+{
+	const json_t *value = value_at(object, path);
+
+	return json_is_true(value);
+}
+
+json_t *array_under(json_t *object, const char *key)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_array());
+	return json_object_get(object, key);
+}
+
+json_t *object_under(json_t *object, const char *key)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
+json_t *find_by_text(const json_t *array, const char *key, const char *text)
+{
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(array, i, item)
+		if (text && !g_strcmp0(text_at(item, key), text))
+			return item;
+	return NULL;
+}
+
+bool has_text(const json_t *array, const char *text)
+{
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(array, i, item)
+		if (text && !g_strcmp0(json_string_value(item), text))
+			return true;
+	return false;
+}
