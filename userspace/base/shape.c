@@ -7,7 +7,7 @@
 
 #include "lib/error.h"
 
-#define LARGEST_EXACT ((INT64_C(1) << 53) - 1)
+#define LARGEST_EXACT ((1LL << 53) - 1)
 
 /* A chain up to the root, spelled out only when something is wrong. */
 struct place {

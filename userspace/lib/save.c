@@ -27,10 +27,20 @@ static int cannot_write(const char *path)
 				  : "choose another path");
 }
 
-/* A pipe or a device is written to, never replaced. */
+static bool is_open_as(const struct target *target, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && status.st_dev == target->status.st_dev &&
+	       status.st_ino == target->status.st_ino;
+}
+
+/* A pipe, a device or the log behind /dev/stdout is added to, never replaced. */
 static bool is_stream(const struct target *target)
 {
-	return target->exists && !S_ISREG(target->status.st_mode);
+	return target->exists &&
+	       (!S_ISREG(target->status.st_mode) || is_open_as(target, STDOUT_FILENO) ||
+		is_open_as(target, STDERR_FILENO));
 }
 
 static int find_target(const char *path, struct target *target)
@@ -139,7 +149,7 @@ int kcost_save(const char *path, const void *data, size_t size)
 	if (!is_stream(&target))
 		return write_draft(&target, data, size, true) ? cannot_write(path) : 0;
 
-	KCOST_AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC);
+	KCOST_AUTO_FD int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
 	return fd < 0 || write_all(fd, data, size) ? cannot_write(path) : 0;
 }
