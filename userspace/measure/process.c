@@ -203,7 +203,7 @@ void process_close_input(struct process *process)
 
 void process_end(struct process *process)
 {
-	if (!process->name)
+	if (!process->active)
 		return;
 	kcost_close_fd(&process->gate);
 	kcost_close_fd(&process->input);
@@ -218,7 +218,7 @@ void process_end(struct process *process)
 	}
 	kcost_close_fd(&process->error_output);
 	kcost_close_fd(&process->pidfd);
-	g_clear_pointer(&process->name, g_free);
+	process->active = false;
 }
 
 static int collect_output(struct process *process, int timeout_ms, GString *text)

@@ -37,7 +37,8 @@ struct process {
 	char errors[1024]; /* the end of its stderr */
 
 	/* The rest is private. */
-	char *name;
+	char name[128];
+	bool active;
 	enum process_streams streams;
 	int gate, input, output, error_output;
 	bool reaped;

@@ -14,6 +14,10 @@ int simulated_declare(json_t *raw);
 struct simulation {
 	char **argv; /* start this in place of the command */
 	char *folder;
+	json_int_t begin_ns;
+	/* Of children that forked without exec. They start from their parent's count, so are left
+	 * out. */
+	json_int_t forked_instructions;
 };
 
 #define SIMULATION_AUTO KCOST_CLEANUP(simulation_end)
@@ -23,7 +27,10 @@ int simulation_prepare(char *const *command, const json_t *valgrind_options,
 		       struct simulation *simulation);
 
 /* After the command's exit: writes the edges, and the sum over its processes, into the run. */
-int simulation_record(const struct simulation *simulation, json_t *run);
+int simulation_record(struct simulation *simulation, json_t *run);
+
+/* Makes a recorded run's simulated readings absent. */
+void simulation_drop(json_t *run, const char *why);
 void simulation_end(struct simulation *simulation);
 
 #endif

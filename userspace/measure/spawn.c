@@ -145,13 +145,14 @@ int process_start(const struct process_spec *spec, struct process *process)
 	KCOST_CLEANUP(close_child_ends) struct child_ends ends = { -1, { -1, -1, -1 } };
 
 	KCOST_TRY(stop_check());
-	*process = (struct process){ .name = g_strdup(spec->argv[0]),
+	*process = (struct process){ .active = true,
 				     .streams = spec->streams,
 				     .pidfd = -1,
 				     .gate = -1,
 				     .input = -1,
 				     .output = -1,
 				     .error_output = -1 };
+	g_strlcpy(process->name, spec->argv[0], sizeof(process->name));
 	if (open_ends(process, &ends))
 		return cannot_start(process);
 

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "measure/stat.h"
+
+#include "base/document.h"
+#include "lib/error.h"
+#include "measure/schedule.h"
+
+static int measure(void *context, json_t *run, bool simulated)
+{
+	struct stat_plan *plan = context;
+	struct process process = { 0 };
+
+	(void)simulated;
+	KCOST_TRY(command_measure(&plan->command, run, &process));
+	if (run && process.exit_status) {
+		plan->exit_status = process.exit_status;
+		plan->signal = process.signal;
+	}
+	return 0;
+}
+
+static void leave_out_pass(json_t *raw, int pass, int passes)
+{
+	const char *name;
+	json_t *column;
+
+	json_object_foreach(value_at(raw, "columns"), name, column) {
+		if (integer_at(column, "pass") != pass)
+			continue;
+		json_object_del(column, "pass");
+		json_object_set_new(column, "why",
+				    json_string("the PMU cannot hold it beside the others"));
+		json_object_set_new(
+			column, "remedy",
+			json_sprintf("give -r %d or more, and the repeats take turns", passes));
+	}
+}
+
+/* A command may not be safe to run twice, so the passes share the repeats that were asked for. */
+static void declare_schedule(json_t *raw, const struct stat_plan *plan)
+{
+	int passes = kcost_meter_passes(plan->command.meter);
+	json_t *list = json_array();
+
+	schedule_declare(raw, plan->repeats, 1);
+	for (int pass = 0; pass < passes; pass++) {
+		int repeats = (plan->repeats + passes - 1 - pass) / passes;
+
+		if (repeats)
+			json_array_append_new(list, json_pack("{s:i}", "repeats", repeats));
+		else
+			leave_out_pass(raw, pass, passes);
+	}
+	json_object_update_new(value_at(raw, "schedule"),
+			       json_pack("{s:[i], s:o, s:i}", "scales", 1, "passes", list,
+					 "warmups", plan->warmups));
+}
+
+int stat_measure(struct stat_plan *plan, json_t *raw)
+{
+	kcost_meter_describe(plan->command.meter, raw);
+	command_declare(raw, &plan->command, 1);
+	declare_schedule(raw, plan);
+	for (int i = 0; i < plan->warmups; i++)
+		KCOST_TRY(measure(plan, NULL, false));
+	return schedule_run(raw, &(struct schedule_hooks){ .measure = measure, .context = plan });
+}
