@@ -9,9 +9,6 @@
 #include "receipt/receipt.h"
 #include "report/report.h"
 
-#pragma weak receipt_assemble
-#pragma weak report_write
-
 /* The disk may have filled since the path was checked, and the measurement must not be lost. */
 static int save_elsewhere(const json_t *receipt)
 {

@@ -2,6 +2,7 @@
 #include "measure/cpus.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "lib/error.h"
 
