@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+PACKAGES_CHECK += python3-jsonschema
+
+# A fused multiply-add rounds differently, and a verdict must not depend on the auditor's CPU.
+$(BUILD)/userspace/receipt/%.o: COMPILE += -ffp-contract=off

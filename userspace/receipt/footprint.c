@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include <math.h>
+
+#include "base/document.h"
+#include "receipt/derive.h"
+#include "receipt/statistics.h"
+
+/* The slopes between all pairs of points with different n. Their median is Theil and Sen's slope.
+ */
+static struct sample pair_slopes(const json_t *points, const char *key)
+{
+	size_t size = json_array_size(points), count = 0;
+	g_autofree double *slopes = g_new(double, size * size / 2 + 1);
+
+	for (size_t i = 0; i < size; i++) {
+		for (size_t j = 0; j < i; j++) {
+			const json_t *a = json_array_get(points, i), *b = json_array_get(points, j);
+			double slope = (number_at(a, key) - number_at(b, key)) /
+				       (number_at(a, "n") - number_at(b, "n"));
+
+			if (isfinite(slope))
+				slopes[count++] = slope;
+		}
+	}
+	if (!count)
+		return (struct sample){ .median = NAN, .min = NAN, .max = NAN };
+	return sample_of(slopes, count);
+}
+
+static json_t *image_json(const json_t *builds)
+{
+	double code = NAN;
+	json_t *build;
+	size_t i;
+
+	json_array_foreach(builds, i, build)
+		code = fmax(code, number_at(build, "text_rodata_bytes"));
+	if (isnan(code))
+		return NULL;
+	return json_pack("{sIso}", "text_rodata_bytes", (json_int_t)code, "bytes_per_context",
+			 real_or_null(pair_slopes(builds, "data_bss_bytes").median));
+}
+
+static json_t *process_json(const struct ledger *ledger, const struct ledger_row *row)
+{
+	if (!row->footprint->len)
+		return NULL;
+
+	g_autofree double *peaks = g_new(double, row->footprint->len);
+	json_auto_t *points = json_array();
+
+	for (size_t i = 0; i < row->footprint->len; i++) {
+		json_t *point = json_array_get(value_at(ledger->raw, "footprint"),
+					       g_array_index(row->footprint, size_t, i));
+
+		json_array_append(points, point);
+		peaks[i] = number_at(point, "vmhwm_bytes");
+	}
+
+	struct sample slopes = pair_slopes(points, "vmhwm_bytes");
+
+	return json_pack("{sfsosososb}", "vmhwm_bytes",
+			 sample_of(peaks, row->footprint->len).median, "slope",
+			 real_or_null(slopes.median), "min", real_or_null(slopes.min), "max",
+			 real_or_null(slopes.max), "resolved", slopes.min > 0 || slopes.max < 0);
+}
+
+void derive_footprint(const struct ledger *ledger, json_t *derived)
+{
+	json_t *footprint = array_under(derived, "footprint");
+
+	LEDGER_EACH(row, ledger->rows, ledger->row_count) {
+		if (value_at(row->json, "skipped") || value_at(row->json, "error"))
+			continue;
+
+		json_t *image = image_json(value_at(row->json, "builds"));
+		json_t *process = process_json(ledger, row);
+
+		if (image || process)
+			json_array_append_new(footprint,
+					      json_pack("{sssO?so*so*}", "row", row->name,
+							"record_bytes",
+							value_at(row->declared, "record_bytes"),
+							"image", image, "process", process));
+	}
+}
