@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+/* What a receipt may say of the interrupt-return mechanism, and whether it says just that. */
+#include "base/document.h"
+#include "base/text.h"
+#include "receipt/control.h"
+#include "receipt/control_parts.h"
+
+#define UNEXPLAINED "Drift observed, unexplained: "
+#define ONE_EACH "On this host each interrupt of user mode adds one to the user instruction count"
+
+bool control_is_of_this_host(const json_t *raw)
+{
+	const json_t *control = json_object_get(raw, "control");
+	const char *boot = text_at(raw, "host.boot_id");
+
+	return control_says(control, "origin", "measured") &&
+	       control_says(control, "domain", "user") && boot &&
+	       control_says(control, "boot_id", boot) &&
+	       control_says(control, "cpu_model", text_at(raw, "host.cpu_model"));
+}
+
+static const json_t *citation_in(const json_t *raw)
+{
+	return value_at(raw, "campaign.file.vendor_citation");
+}
+
+static bool is_filled(const char *text)
+{
+	return text && text[strspn(text, " \t\r\n")];
+}
+
+/* A citation counts only if it is whole and names this very CPU model. */
+static bool has_citation(const json_t *raw)
+{
+	const json_t *citation = citation_in(raw);
+	const char *model = text_at(raw, "host.cpu_model");
+
+	return model && control_says(citation, "cpu_model", model) &&
+	       is_filled(text_at(citation, "document")) &&
+	       is_filled(text_at(citation, "revision")) && is_filled(text_at(citation, "section"));
+}
+
+static json_t *position(const char *name, json_t *sentence)
+{
+	return json_pack("{ss so}", "position", name, "sentence", sentence);
+}
+
+static json_t *cited(const json_t *raw, const char *control_adds)
+{
+	const json_t *citation = citation_in(raw);
+
+	return position(
+		"citation",
+		text_jsonf("The campaign attributes the drift to the interrupt return on the "
+			   "authority of %s, revision %s, section %s, for %s; kcost has not "
+			   "checked that document.%s",
+			   text_at(citation, "document"), text_at(citation, "revision"),
+			   text_at(citation, "section"), text_at(citation, "cpu_model"),
+			   control_adds));
+}
+
+static json_t *position_after_one_each(const json_t *raw, const json_t *analysis)
+{
+	const char *path = text_at(raw, "control.return_path");
+
+	if (control_says(analysis, "side", "RETURN"))
+		return position(
+			"control",
+			text_jsonf(ONE_EACH ", and the control places that count on the "
+					    "return to user mode (%s).",
+				   path ? path : "by an instruction that was not recorded"));
+	if (control_says(analysis, "side", "ENTRY"))
+		return position("control",
+				json_string(ONE_EACH ", and the control places that count on the "
+						     "interrupt's delivery, not on its return."));
+	if (has_citation(raw))
+		return cited(raw, " The control shows one extra instruction per interrupt, but not "
+				  "where it arises.");
+	return position("control", json_string(ONE_EACH "; the control does not show whether its "
+							"delivery or its return is the cause."));
+}
+
+static const char *why_no_control(const json_t *raw, const json_t *analysis)
+{
+	const json_t *control = json_object_get(raw, "control");
+
+	if (!control)
+		return "no control was run";
+	if (control_says(control, "origin", "imported"))
+		return "imported observations are no control of this host";
+	if (!control_says(control, "domain", "user"))
+		return "the control did not count the user domain alone";
+	if (!control_is_of_this_host(raw))
+		return "the control is not known to be of this host and boot";
+	if (control_says(analysis, "verdict", "NOT_MEASURABLE"))
+		return "the control had no usable instruction counter";
+	if (control_says(analysis, "verdict", "UNEXPLAINED"))
+		return "the control's counts fit neither one per interrupt nor none";
+	return "the control was inconclusive";
+}
+
+/* What was measured here outranks a citation. */
+static json_t *position_of(const json_t *raw, const json_t *analysis)
+{
+	const json_t *own = control_is_of_this_host(raw) ? analysis : NULL;
+
+	if (control_says(own, "verdict", "ONE_PER_INTERRUPT"))
+		return position_after_one_each(raw, own);
+	if (control_says(own, "verdict", "NO_EFFECT"))
+		return position(
+			"control",
+			json_string("On this host an interrupt adds less than 0.1 to the user "
+				    "instruction count, so no drift is attributed to "
+				    "interrupts."));
+	if (has_citation(raw) && !control_says(own, "verdict", "UNEXPLAINED"))
+		return cited(raw, "");
+	return position(
+		"unexplained",
+		text_jsonf(UNEXPLAINED "%s%s, so no mechanism is asserted for any drift in "
+				       "the instruction count.",
+			   why_no_control(raw, analysis),
+			   citation_in(raw) && !has_citation(raw)
+				   ? ", and the citation is incomplete or for another CPU model"
+				   : ""));
+}
+
+void control_derive(const json_t *raw, json_t *derived)
+{
+	const json_t *control = json_object_get(raw, "control");
+	json_t *analysis = control ? control_analyse(control) : NULL;
+
+	if (analysis)
+		json_object_set_new(derived, "control", analysis);
+	if (analysis || control_says(raw, "kind", "campaign"))
+		json_object_set_new(derived, "fkc6", position_of(raw, analysis));
+}
+
+struct finding control_judge(const json_t *raw, const json_t *stored, const json_t *recomputed)
+{
+	static const char *const claims[] = {
+		"control.verdict", "control.side",     "fkc6.position",
+		"fkc6.sentence",   "control.side_why", "control.why",
+	};
+	const json_t *fkc6 = json_object_get(recomputed, "fkc6");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(claims); i++) {
+		const json_t *said = value_at(stored, claims[i]);
+		const json_t *due = value_at(recomputed, claims[i]);
+
+		if ((said || due) && !json_equal(said, due))
+			return finding_new(JUDGED_VIOLATED,
+					   "derived.%s does not follow from raw, which gives: %s",
+					   claims[i], due ? json_string_value(due) : "none");
+	}
+	if (!fkc6)
+		return finding_new(JUDGED_NOT_APPLICABLE,
+				   "no campaign and no control: nothing is said of the mechanism");
+	if (control_says(fkc6, "position", "citation"))
+		return finding_new(JUDGED_NOT_CHECKABLE, "look up the citation. %s",
+				   text_at(fkc6, "sentence"));
+	if (control_says(fkc6, "position", "control"))
+		return finding_new(JUDGED_HOLDS, "control%s: %s, side %s. %s",
+				   value_at(raw, "control.taken_from") ? " from an earlier receipt"
+								       : "",
+				   text_at(recomputed, "control.verdict"),
+				   text_at(recomputed, "control.side"), text_at(fkc6, "sentence"));
+	return finding_new(JUDGED_HOLDS, "%s", text_at(fkc6, "sentence"));
+}
