@@ -5,15 +5,29 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#define KCOST_FORMAT 1
+#define KCOST_METHOD 1
+
 /* Starts the receipt's clock, and fills kind, tool, started, counters and host. */
 json_t *kcost_raw_new(const char *kind);
 
+/* The same for a caller that keeps its own clock, as several may in one process. */
+json_t *kcost_raw_header(const char *kind);
+
 /* CLOCK_MONOTONIC since the last kcost_raw_new(). */
 int64_t kcost_raw_now_ns(void);
+int64_t kcost_raw_time_ns(uint64_t monotonic_ns);
 
 /* Declares a column that the meter does not read, from the column table; why and remedy may be
  * NULL. */
 void kcost_raw_column(json_t *raw, const char *name, const char *source, const char *why,
 		      const char *remedy);
+
+/* The member, borrowed; it is made empty if it is missing. */
+json_t *kcost_raw_object(json_t *parent, const char *key);
+json_t *kcost_raw_array(json_t *parent, const char *key);
+
+/* Adds a word to the run's flags, once. */
+void kcost_raw_flag(json_t *run, const char *flag);
 
 #endif

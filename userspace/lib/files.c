@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "lib/files.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "lib/scope.h"
+
+bool kcost_read_text(char *text, size_t size, const char *path_format, ...)
+{
+	KCOST_AUTO_FD int fd = -1;
+	char path[PATH_MAX];
+	va_list arguments;
+	size_t length = 0;
+	ssize_t got = -1;
+
+	va_start(arguments, path_format);
+	vsnprintf(path, sizeof(path), path_format, arguments);
+	va_end(arguments);
+
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && (got = read(fd, text + length, size - 1 - length)) > 0)
+		length += got;
+	if (length && text[length - 1] == '\n')
+		length--;
+	text[got < 0 ? 0 : length] = '\0';
+	return got == 0;
+}
+
+bool kcost_read_number(const char *path, long *number)
+{
+	char text[32], *end;
+
+	kcost_read_text(text, sizeof(text), "%s", path);
+	*number = strtol(text, &end, 10);
+	return end != text;
+}
+
+const char *kcost_text_field(const char *text, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, key, length) != 0)
+			continue;
+		line += length + strspn(line + length, " \t");
+		if (*line == ':')
+			return line + 1 + strspn(line + 1, " \t");
+	}
+	return NULL;
+}

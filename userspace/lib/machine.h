@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
+#ifndef KCOST_LIB_MACHINE_H
+#define KCOST_LIB_MACHINE_H
+
+#include <jansson.h>
+
+/* raw.host: the facts that bear on a count. What cannot be read is null. */
+json_t *kcost_machine_describe(void);
+
+#endif

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "lib/raw.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "lib/clock.h"
+#include "lib/columns.h"
+#include "lib/machine.h"
+
+static uint64_t origin_ns;
+
+json_t *kcost_raw_header(const char *kind)
+{
+	time_t now = time(NULL);
+	char started[32];
+	struct tm utc;
+
+	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	return json_pack("{ss s{ss si} ss ss so s{} s{}}", "kind", kind, "tool", "version",
+			 KCOST_VERSION, "method", KCOST_METHOD, "started", started, "counters",
+			 "measured", "host", kcost_machine_describe(), "sources", "columns");
+}
+
+json_t *kcost_raw_new(const char *kind)
+{
+	origin_ns = kcost_clock_ns(CLOCK_MONOTONIC);
+	return kcost_raw_header(kind);
+}
+
+int64_t kcost_raw_time_ns(uint64_t monotonic_ns)
+{
+	return monotonic_ns - origin_ns;
+}
+
+int64_t kcost_raw_now_ns(void)
+{
+	return kcost_raw_time_ns(kcost_clock_ns(CLOCK_MONOTONIC));
+}
+
+void kcost_raw_column(json_t *raw, const char *name, const char *source, const char *why,
+		      const char *remedy)
+{
+	const struct kcost_column *column = kcost_column_find(name);
+
+	assert(column);
+	kcost_column_declare(raw, column, source, why, remedy);
+}
+
+static json_t *member(json_t *parent, const char *key, json_t *(*make)(void))
+{
+	if (!json_object_get(parent, key))
+		json_object_set_new(parent, key, make());
+	return json_object_get(parent, key);
+}
+
+json_t *kcost_raw_object(json_t *parent, const char *key)
+{
+	return member(parent, key, json_object);
+}
+
+json_t *kcost_raw_array(json_t *parent, const char *key)
+{
+	return member(parent, key, json_array);
+}
+
+void kcost_raw_flag(json_t *run, const char *flag)
+{
+	json_t *flags = kcost_raw_array(run, "flags"), *known;
+	size_t i;
+
+	json_array_foreach(flags, i, known)
+		if (strcmp(json_string_value(known), flag) == 0)
+			return;
+	json_array_append_new(flags, json_string(flag));
+}
