@@ -164,8 +164,11 @@ int kcost_soft_enter(__u64 *args)
 {
 	struct kcost_tally *record = current_record(this_cpu());
 
-	if (record)
-		start(&record->softirq, bpf_ktime_get_ns());
+	if (!record)
+		return 0;
+	hold_cpu();
+	start(&record->softirq, bpf_ktime_get_ns());
+	release_cpu();
 	return 0;
 }
 
@@ -174,8 +177,11 @@ int kcost_soft_exit(__u64 *args)
 {
 	struct kcost_tally *record = current_record(this_cpu());
 
-	if (record)
-		stop(&record->softirq, bpf_ktime_get_ns());
+	if (!record)
+		return 0;
+	hold_cpu();
+	stop(&record->softirq, bpf_ktime_get_ns());
+	release_cpu();
 	return 0;
 }
 

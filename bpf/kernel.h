@@ -51,4 +51,15 @@ struct irqaction {
 
 #pragma clang attribute pop
 
+/* Linux 6.10 added these two; the verifier's own list of functions says whether they exist. */
+extern void bpf_preempt_disable(void) __weak __ksym;
+extern void bpf_preempt_enable(void) __weak __ksym;
+
+enum special_kfunc_type {
+	KF_bpf_preempt_disable
+};
+
+#define CAN_DISABLE_PREEMPTION \
+	bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_preempt_disable)
+
 #endif

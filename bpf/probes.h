@@ -23,6 +23,12 @@ struct kcost_mark {
 	__u8 in_softirq; /* PREEMPT_RT can preempt one */
 };
 
+/* The whole of the probes' .bss. */
+struct kcost_globals {
+	__u64 seeds; /* grows after a process is marked, which may be on a CPU and never leave it */
+	__u64 enrolled_at_ns; /* the kernel's clock; a time namespace shifts the loader's */
+};
+
 /* The breakdown's rows: syscalls by number, vectors by kind, then device interrupts by number. */
 enum {
 	KCOST_ROW_OTHER_SYSCALL = 1023, /* out of range, or of the 32-bit ABI */

@@ -5,30 +5,13 @@
 
 #include "bpf/tasks.bpf.h"
 
-/* The loader adds one after marking a process, which may be on a CPU and never leave it. */
-__u64 seeds;
-
-extern void bpf_preempt_disable(void) __weak __ksym;
-extern void bpf_preempt_enable(void) __weak __ksym;
-
-enum special_kfunc_type {
-	KF_bpf_preempt_disable
-};
-
-/*
- * Recent kernels may preempt a syscall probe. A switch between reading the clock and using it would
- * put the time off the CPU into a stopwatch. Kernels too old to have these two calls never do so.
- */
-#define CAN_DISABLE_PREEMPTION \
-	bpf_core_enum_value_exists(enum special_kfunc_type, KF_bpf_preempt_disable)
-
 static __always_inline void notice_seeds(struct cpu_state *cpu)
 {
 	struct task_struct *task;
 
-	if (cpu->seeds_seen == seeds)
+	if (cpu->seeds_seen == kcost_globals.seeds)
 		return;
-	cpu->seeds_seen = seeds;
+	cpu->seeds_seen = kcost_globals.seeds;
 	if (current_record(cpu))
 		return;
 	task = bpf_get_current_task_btf();
@@ -83,13 +66,11 @@ int kcost_sys_enter(__u64 *args)
 {
 	struct cpu_state *cpu = this_cpu();
 
-	if (!cpu || (!cpu->generation && cpu->seeds_seen == seeds))
+	if (!cpu || (!cpu->generation && cpu->seeds_seen == kcost_globals.seeds))
 		return 0;
-	if (CAN_DISABLE_PREEMPTION)
-		bpf_preempt_disable();
+	hold_cpu();
 	enter_syscall(cpu, args[1]);
-	if (CAN_DISABLE_PREEMPTION)
-		bpf_preempt_enable();
+	release_cpu();
 	return 0;
 }
 
@@ -98,15 +79,13 @@ int kcost_sys_exit(__u64 *args)
 {
 	struct cpu_state *cpu = this_cpu();
 
-	if (!cpu || (!cpu->generation && cpu->seeds_seen == seeds))
+	if (!cpu || (!cpu->generation && cpu->seeds_seen == kcost_globals.seeds))
 		return 0;
-	if (CAN_DISABLE_PREEMPTION)
-		bpf_preempt_disable();
+	hold_cpu();
 	if (cpu->generation)
 		leave_syscall(cpu);
 	notice_seeds(cpu);
-	if (CAN_DISABLE_PREEMPTION)
-		bpf_preempt_enable();
+	release_cpu();
 	return 0;
 }
 

@@ -5,9 +5,6 @@
 
 #include "bpf/watch.bpf.h"
 
-/* What kcost_enrol saw of the kernel's clock; a time namespace shifts the loader's. */
-__u64 enrolled_at_ns;
-
 /* The task's own counts, because the traced state can disagree with rusage. */
 static __always_inline void add_switches(struct kcost_tally *record, struct kcost_mark *mark,
 					 const struct task_struct *task)
@@ -139,8 +136,10 @@ int kcost_exec(__u64 *args)
 	struct kcost_tally *record;
 
 	if (cpu && mark && mark->flags & KCOST_MARK_AWAITS_EXEC) {
+		hold_cpu();
 		mark->flags &= ~KCOST_MARK_AWAITS_EXEC;
 		resume(cpu, task, mark, 0);
+		release_cpu();
 	}
 	record = current_record(cpu);
 	if (record && is_privileged(task, (void *)args[2]))
@@ -163,7 +162,7 @@ int kcost_enrol(__u64 *args)
 	if (!cpu || !mark)
 		return 0;
 	*mark = (struct kcost_mark){ .generation = args[0], .first_record = args[1] };
-	enrolled_at_ns = bpf_ktime_get_ns();
+	kcost_globals.enrolled_at_ns = bpf_ktime_get_ns();
 	resume(cpu, task, mark, 0);
 	return 1;
 }

@@ -47,6 +47,8 @@ struct {
 	__type(value, struct kcost_breakdown_table);
 } kcost_tables SEC(".maps");
 
+struct kcost_globals kcost_globals;
+
 /* Fixed before loading, so the verifier removes the breakdown's code when it is off. */
 const volatile bool with_breakdown;
 
@@ -73,6 +75,22 @@ static __always_inline struct kcost_tally *current_record(const struct cpu_state
 static __always_inline struct kcost_mark *mark_of(struct task_struct *task)
 {
 	return task->bpf_storage ? bpf_task_storage_get(&kcost_marks, task, NULL, 0) : NULL;
+}
+
+/*
+ * Recent kernels may preempt a probe. A switch between reading the clock and using it would put the
+ * time off the CPU into a stopwatch. Kernels too old to let us prevent that never do it.
+ */
+static __always_inline void hold_cpu(void)
+{
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_disable();
+}
+
+static __always_inline void release_cpu(void)
+{
+	if (CAN_DISABLE_PREEMPTION)
+		bpf_preempt_enable();
 }
 
 static __always_inline void start(kcost_stopwatch *watch, __u64 now)

@@ -10,8 +10,7 @@ BPF_ARCH := $(if $(filter aarch64,$(ARCH)),arm64,x86)
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) -iquote . \
 	-idirafter /usr/include/$(shell gcc -print-multiarch) -fdebug-prefix-map=$(CURDIR)=.
 
-GENERATED += $(BUILD)/bpf/probes.lskel.h $(BUILD)/bpf/syscall_names.h \
-	$(patsubst %.bpf.c,$(BUILD)/%.skel.h,$(filter-out bpf/probes.bpf.c,$(BPF_SOURCES)))
+GENERATED += $(BPF_SOURCES:%.bpf.c=$(BUILD)/%.skel.h) $(BUILD)/bpf/syscall_names.h
 
 # bpftool's linker drops the DWARF and keeps the BTF.
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
@@ -21,10 +20,6 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h)
 
 $(BUILD)/bpf/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(BPFTOOL) gen skeleton $< > $@
-
-# A light skeleton leaves CO-RE to the kernel, so that kcost never parses megabytes of BTF.
-$(BUILD)/bpf/%.lskel.h: $(BUILD)/bpf/%.bpf.o
-	$(BPFTOOL) gen skeleton -L $< > $@
 
 $(BUILD)/bpf/syscall_names.h: mk/bpf.mk
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@
 /* A subject that changes a stopwatch this often is running, and then any try is a close one. */
 #define STOPWATCH_TRIES 4
 
-static uint64_t monotonic_ns(void)
+uint64_t kcost_monotonic_ns(void)
 {
 	struct timespec now;
 
@@ -26,12 +26,19 @@ static inline uint64_t read_stopwatch(const volatile kcost_stopwatch *watch, int
 	for (int try = 0; KCOST_STOPWATCH_RUNS(word); try++) {
 		kcost_stopwatch before = word;
 
-		*now_ns = monotonic_ns();
+		*now_ns = kcost_monotonic_ns();
 		word = *watch;
 		if (KCOST_STOPWATCH_RUNS(word) && (word == before || try == STOPWATCH_TRIES))
 			word = KCOST_STOPWATCH_STOPPED(word, *now_ns + (uint64_t)offset_ns);
 	}
 	return (uint64_t)((int64_t)word / 2);
+}
+
+uint64_t kcost_stopwatch_read(const volatile kcost_stopwatch *watch, int64_t clock_offset_ns)
+{
+	uint64_t now_ns;
+
+	return read_stopwatch(watch, clock_offset_ns, &now_ns);
 }
 
 static inline void add_interrupts(const volatile struct kcost_tally *record, uint64_t *value)
@@ -81,7 +88,7 @@ void kcost_tally_read(const struct kcost_tally_view *view, struct kcost_tally_su
 		add_record(&view->records[i], view->clock_offset_ns, sum);
 	/* A thread that reads its own record has just read the clock, for its running CPU time. */
 	if (!sum->at_ns || view->count > 1)
-		sum->at_ns = monotonic_ns();
+		sum->at_ns = kcost_monotonic_ns();
 }
 
 void kcost_tally_subtract(const struct kcost_tally_sum *end, const struct kcost_tally_sum *begin,

@@ -51,6 +51,9 @@ void kcost_tally_read(const struct kcost_tally_view *view, struct kcost_tally_su
 void kcost_tally_subtract(const struct kcost_tally_sum *end, const struct kcost_tally_sum *begin,
 			  struct kcost_tally_sum *window);
 
+/* Its nanoseconds so far. */
+uint64_t kcost_stopwatch_read(const volatile kcost_stopwatch *watch, int64_t clock_offset_ns);
+
 /* "device", "timer", "reschedule", "call_function", "irq_work", "nmi" or "other". */
 const char *kcost_irq_kind_name(enum kcost_irq_kind kind);
 
