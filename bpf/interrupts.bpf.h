@@ -77,7 +77,8 @@ static __always_inline void enter_handler(struct cpu_state *cpu, struct kcost_ta
 {
 	__u64 now = bpf_ktime_get_ns();
 
-	/* An arm64 pseudo-NMI can nest, and its time then goes to the handler that it interrupts. */
+	/* An arm64 pseudo-NMI can nest, and its time then goes to the handler that it interrupts.
+	 */
 	if (KCOST_STOPWATCH_RUNS(record->irq))
 		return;
 	cpu->irq_row = row;
@@ -97,10 +98,10 @@ static __always_inline int enter_vector(const void *args, enum kcost_irq_kind ki
 	return 0;
 }
 
-#define VECTOR_PROBE(name, kind)                 \
-	SEC("raw_tp/vector") int name(__u64 *args)      \
-	{                                        \
-		return enter_vector(args, kind); \
+#define VECTOR_PROBE(name, kind)                   \
+	SEC("raw_tp/vector") int name(__u64 *args) \
+	{                                          \
+		return enter_vector(args, kind);   \
 	}
 
 VECTOR_PROBE(kcost_timer, KCOST_IRQ_TIMER)
@@ -155,7 +156,8 @@ int kcost_nmi(__u64 *args)
 	if (!cpu->first_nmi_handler)
 		cpu->first_nmi_handler = args[0];
 	if (cpu->first_nmi_handler == args[0])
-		count_interrupt(cpu, record, args, KCOST_IRQ_NMI, KCOST_ROW_IRQ_KINDS + KCOST_IRQ_NMI);
+		count_interrupt(cpu, record, args, KCOST_IRQ_NMI,
+				KCOST_ROW_IRQ_KINDS + KCOST_IRQ_NMI);
 	return 0;
 }
 

@@ -37,9 +37,9 @@ enum kcost_irq_mode {
  */
 typedef __u64 kcost_stopwatch;
 
-#define KCOST_STOPWATCH_RUNS(watch) ((watch) & 1)
-#define KCOST_STOPWATCH_STARTED(watch, now) ((watch) - 2 * (now) + 1)
-#define KCOST_STOPWATCH_STOPPED(watch, now) ((watch) + 2 * (now) - 1)
+#define KCOST_STOPWATCH_RUNS(watch) ((watch)&1)
+#define KCOST_STOPWATCH_STARTED(watch, now) ((watch)-2 * (now) + 1)
+#define KCOST_STOPWATCH_STOPPED(watch, now) ((watch) + 2 * (now)-1)
 
 struct kcost_tally {
 	__u64 generation;	 /* probes only: which subject owns the record, or 0 */
@@ -57,8 +57,9 @@ struct kcost_tally {
 	__u64 forks;		/* processes, not threads, that the subject created */
 	__u64 privileged_execs; /* execs, setuid for one, at which perf_event lets go of a task */
 	__u64 lost;		/* times that the writer lost sight of one of the subject's tasks */
-	__u64 irqs[KCOST_IRQ_KINDS][KCOST_IRQ_MODES]; /* an interrupt adds to exactly one of these */
-	__u64 padding[3];			      /* to 256 bytes: no cache line is shared */
+	__u64 irqs[KCOST_IRQ_KINDS]
+		  [KCOST_IRQ_MODES]; /* an interrupt adds to exactly one of these */
+	__u64 padding[3];	     /* to 256 bytes: no cache line is shared */
 };
 
 _Static_assert(sizeof(struct kcost_tally) == 256, "the record is an ABI");

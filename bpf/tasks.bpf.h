@@ -34,7 +34,8 @@ static __always_inline void resume(struct cpu_state *cpu, struct task_struct *ta
 	if (!record)
 		return;
 	if (mark->last_cpu) {
-		if (task->nvcsw + task->nivcsw != mark->switches_voluntary + mark->switches_involuntary)
+		if (task->nvcsw + task->nivcsw !=
+		    mark->switches_voluntary + mark->switches_involuntary)
 			record->lost++; /* it has run since we last saw it leave */
 		if (mark->last_cpu != here + 1)
 			record->migrations++;
@@ -112,7 +113,8 @@ int kcost_new_task(__u64 *args)
 	heir.generation = mark->generation;
 	heir.first_record = mark->first_record;
 	heir.flags = mark->flags;
-	if (!bpf_task_storage_get(&kcost_marks, child, &heir, BPF_LOCAL_STORAGE_GET_F_CREATE) && record)
+	if (!bpf_task_storage_get(&kcost_marks, child, &heir, BPF_LOCAL_STORAGE_GET_F_CREATE) &&
+	    record)
 		record->lost++;
 	return 0;
 }

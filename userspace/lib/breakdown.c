@@ -77,8 +77,9 @@ json_t *kcost_breakdown_json(const struct kcost_breakdown *begin, const struct k
 		if (!count && ns <= 0)
 			continue;
 		name_row(row, name);
-		if (json_object_set_new(json_object_get(result, group), name,
-					json_pack("{s:I, s:I}", "count", count, "ns", ns > 0 ? ns : 0)))
+		if (json_object_set_new(
+			    json_object_get(result, group), name,
+			    json_pack("{s:I, s:I}", "count", count, "ns", ns > 0 ? ns : 0)))
 			return NULL;
 	}
 	return json_incref(result);

@@ -25,6 +25,7 @@ void kcost_breakdown_read(const struct kcost_watch *watch, struct kcost_breakdow
  * {"syscalls": {NAME: {"count", "ns"}}, "irqs": {SOURCE: {"count", "ns"}}} of what happened between
  * two snapshots. A syscall that began before the window has time but no count. NULL without memory.
  */
-json_t *kcost_breakdown_json(const struct kcost_breakdown *begin, const struct kcost_breakdown *end);
+json_t *kcost_breakdown_json(const struct kcost_breakdown *begin,
+			     const struct kcost_breakdown *end);
 
 #endif

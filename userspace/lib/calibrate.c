@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /*
  * What the probes do to a syscall on this host. getppid does next to nothing between its
- * tracepoints, so its whole cost without probes is the path that sys_ns misses, and its whole sys_ns
- * is the probes' own time.
+ * tracepoints, so its whole cost without probes is the path that sys_ns misses, and its whole
+ * sys_ns is the probes' own time.
  */
 #include <sys/syscall.h>
 
@@ -20,7 +20,7 @@ typedef uint64_t read_ns(const struct kcost_watch *watch);
 static uint64_t read_wall_ns(const struct kcost_watch *watch)
 {
 	(void)watch;
-	return kcost_monotonic_ns();
+	return kcost_clock_ns(CLOCK_MONOTONIC);
 }
 
 static uint64_t read_sys_ns(const struct kcost_watch *watch)
@@ -63,15 +63,16 @@ static uint64_t excess(uint64_t value, uint64_t base)
 /* Enrolling a thread stamps the kernel's clock, and here that is bracketed by our own. */
 static int bracket_enrolment(struct kcost_probes *probes, uint64_t *width_ns, int64_t *offset_ns)
 {
-	uint64_t before = kcost_monotonic_ns(), after, stamp;
+	uint64_t before = kcost_clock_ns(CLOCK_MONOTONIC), after, stamp;
 	struct kcost_watch *watch;
 
 	KCOST_TRY(kcost_watch_thread(probes, &watch));
-	after = kcost_monotonic_ns();
+	after = kcost_clock_ns(CLOCK_MONOTONIC);
 	kcost_watch_close(watch);
 	stamp = probes->globals->enrolled_at_ns;
 	*width_ns = after - before;
-	*offset_ns = before <= stamp && stamp <= after ? 0 : (int64_t)(stamp - before - *width_ns / 2);
+	*offset_ns =
+		before <= stamp && stamp <= after ? 0 : (int64_t)(stamp - before - *width_ns / 2);
 	return 0;
 }
 

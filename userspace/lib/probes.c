@@ -98,7 +98,8 @@ int kcost_probes_acquire(unsigned int flags, struct kcost_probes **probes)
 	int status = 0;
 
 	if (flags >= KCOST_COUNT(shared))
-		return kcost_fail(KCOST_BAD_INPUT, "unknown probe flags %#x; see lib/probes.h", flags);
+		return kcost_fail(KCOST_BAD_INPUT, "unknown probe flags %#x; see lib/probes.h",
+				  flags);
 	pthread_once(&once, guard_forks);
 	pthread_mutex_lock(&loading_lock);
 	*probes = share(flags);

@@ -22,7 +22,8 @@ struct kcost_probes;
 struct kcost_watch;
 
 enum kcost_probes_flags {
-	KCOST_PROBES_BREAKDOWN = 1, /* also count by syscall and by interrupt source: lib/breakdown.h */
+	KCOST_PROBES_BREAKDOWN =
+		1, /* also count by syscall and by interrupt source: lib/breakdown.h */
 };
 
 /*

@@ -20,14 +20,19 @@ struct hook {
 	const char *why;	/* NULL if nothing can be counted without it */
 };
 
-#define ESSENTIAL(program, tracepoint) { program, tracepoint, 0, NULL }
-#define OPTIONAL(program, tracepoint, fields)                      \
-	{ program, tracepoint, fields,                             \
-	  "the kernel has no " tracepoint " tracepoint; boot one " \
-	  "that has it, as Debian's do" }
+#define ESSENTIAL(program, tracepoint)       \
+	{                                    \
+		program, tracepoint, 0, NULL \
+	}
+#define OPTIONAL(program, tracepoint, fields)                                    \
+	{                                                                        \
+		program, tracepoint, fields,                                     \
+			"the kernel has no " tracepoint " tracepoint; boot one " \
+			"that has it, as Debian's do"                            \
+	}
 #define VECTOR(program, name, fields)             \
 	OPTIONAL(program, name "_entry", fields), \
-		OPTIONAL("kcost_irq_exit", name "_exit", (fields) & FIELD(IRQ_NS))
+		OPTIONAL("kcost_irq_exit", name "_exit", (fields)&FIELD(IRQ_NS))
 
 static const struct hook hooks[] = {
 	ESSENTIAL("kcost_switch", NULL),

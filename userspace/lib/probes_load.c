@@ -68,7 +68,8 @@ static void configure(const struct kcost_probes *probes, struct probes_bpf *skel
 	}
 }
 
-static struct bpf_prog_desc *programs_of(struct loader_call *call, const struct probes_bpf *skeleton)
+static struct bpf_prog_desc *programs_of(struct loader_call *call,
+					 const struct probes_bpf *skeleton)
 {
 	return (struct bpf_prog_desc *)&call->slots[skeleton->skeleton->map_cnt];
 }
@@ -100,7 +101,8 @@ static void keep_programs(struct kcost_probes *probes, const struct probes_bpf *
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, skeleton->obj) {
+	bpf_object__for_each_program(program, skeleton->obj)
+	{
 		size_t i = probes->program_count++;
 
 		snprintf(probes->programs[i].name, sizeof(probes->programs[i].name), "%s",
@@ -124,7 +126,8 @@ static int keep_maps(struct kcost_probes *probes, const struct probes_bpf *skele
 	const struct bpf_map_desc *loaded = call->slots;
 	struct bpf_map *map;
 
-	bpf_object__for_each_map(map, skeleton->obj) {
+	bpf_object__for_each_map(map, skeleton->obj)
+	{
 		KCOST_AUTO_FD int fd = (loaded++)->map_fd;
 
 		if (map == skeleton->maps.kcost_marks)
@@ -132,9 +135,11 @@ static int keep_maps(struct kcost_probes *probes, const struct probes_bpf *skele
 		else if (map == skeleton->maps.bss)
 			probes->globals = map_shared(fd, sizeof(*probes->globals));
 		else if (map == skeleton->maps.kcost_records)
-			probes->records = map_shared(fd, all_records(probes) * sizeof(*probes->records));
+			probes->records =
+				map_shared(fd, all_records(probes) * sizeof(*probes->records));
 		else if (map == skeleton->maps.kcost_tables && breakdown)
-			probes->tables = map_shared(fd, tree_records(probes) * sizeof(*probes->tables));
+			probes->tables =
+				map_shared(fd, tree_records(probes) * sizeof(*probes->tables));
 	}
 	if (!probes->globals || !probes->records || (breakdown && !probes->tables))
 		return kcost_probes_fail("map the probes' records", errno);
@@ -154,7 +159,8 @@ int kcost_probes_load(struct kcost_probes *probes)
 	_Static_assert(sizeof(skeleton->maps) <= MAPS_MAX * sizeof(void *), "raise MAPS_MAX");
 	_Static_assert(sizeof(skeleton->progs) <= KCOST_PROGRAMS_MAX * sizeof(void *),
 		       "a loader takes no more programs");
-	_Static_assert(sizeof(*skeleton->bss) == sizeof(*probes->globals), "add it to kcost_globals");
+	_Static_assert(sizeof(*skeleton->bss) == sizeof(*probes->globals),
+		       "add it to kcost_globals");
 	if (!skeleton)
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "libbpf cannot open the probes (%m); rebuild kcost against it");

@@ -40,13 +40,16 @@ static int plan(struct kcost_slots *slots, size_t count, size_t first_record, si
 
 int kcost_probes_plan_slots(struct kcost_probes *probes)
 {
-	size_t trees = probes->flags & KCOST_PROBES_BREAKDOWN ? TREE_SLOTS_WITH_BREAKDOWN : TREE_SLOTS;
+	size_t trees =
+		probes->flags & KCOST_PROBES_BREAKDOWN ? TREE_SLOTS_WITH_BREAKDOWN : TREE_SLOTS;
 	/* libbpf would print a warning of its own. */
-	int cpus = access("/sys/devices/system/cpu/possible", R_OK) ? -1 : libbpf_num_possible_cpus();
+	int cpus =
+		access("/sys/devices/system/cpu/possible", R_OK) ? -1 : libbpf_num_possible_cpus();
 
 	if (cpus < 1)
-		return kcost_fail(KCOST_UNAVAILABLE,
-				  "the probes cannot count the CPUs in /sys (%m); mount sysfs there");
+		return kcost_fail(
+			KCOST_UNAVAILABLE,
+			"the probes cannot count the CPUs in /sys (%m); mount sysfs there");
 	KCOST_TRY(plan(&probes->trees, trees, 0, cpus));
 	return plan(&probes->threads, THREAD_SLOTS, trees * cpus, 1);
 }
@@ -139,13 +142,15 @@ static int mark_process(const struct kcost_watch *watch, pid_t pid, enum kcost_w
 	struct kcost_mark mark = {
 		.generation = watch->generation,
 		.first_record = first_record(watch),
-		.flags = KCOST_MARK_TREE | (start == KCOST_WATCH_FROM_EXEC ? KCOST_MARK_AWAITS_EXEC : 0),
+		.flags = KCOST_MARK_TREE |
+			 (start == KCOST_WATCH_FROM_EXEC ? KCOST_MARK_AWAITS_EXEC : 0),
 	};
 
 	if (pidfd < 0 && errno == EMFILE)
 		return kcost_probes_fail("open a pidfd", errno);
 	if (pidfd < 0)
-		return kcost_fail(KCOST_SYSTEM, "cannot watch process %d (%m); it must be alive", pid);
+		return kcost_fail(KCOST_SYSTEM, "cannot watch process %d (%m); it must be alive",
+				  pid);
 	if (bpf_map_update_elem(watch->probes->marks_fd, &pidfd, &mark, BPF_ANY))
 		return kcost_probes_fail("mark the subject", errno);
 	__atomic_add_fetch(&watch->probes->globals->seeds, 1, __ATOMIC_SEQ_CST);

@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "lib/tally.h"
 
-#include <time.h>
+#include "lib/clock.h"
 
 /* A subject that changes a stopwatch this often is running, and then any try is a close one. */
 #define STOPWATCH_TRIES 4
-
-uint64_t kcost_monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /*
  * A running stopwatch needs a time at which it held that very word. Otherwise a reader that was
@@ -26,7 +18,7 @@ static inline uint64_t read_stopwatch(const volatile kcost_stopwatch *watch, int
 	for (int try = 0; KCOST_STOPWATCH_RUNS(word); try++) {
 		kcost_stopwatch before = word;
 
-		*now_ns = kcost_monotonic_ns();
+		*now_ns = kcost_clock_ns(CLOCK_MONOTONIC);
 		word = *watch;
 		if (KCOST_STOPWATCH_RUNS(word) && (word == before || try == STOPWATCH_TRIES))
 			word = KCOST_STOPWATCH_STOPPED(word, *now_ns + (uint64_t)offset_ns);
@@ -88,7 +80,7 @@ void kcost_tally_read(const struct kcost_tally_view *view, struct kcost_tally_su
 		add_record(&view->records[i], view->clock_offset_ns, sum);
 	/* A thread that reads its own record has just read the clock, for its running CPU time. */
 	if (!sum->at_ns || view->count > 1)
-		sum->at_ns = kcost_monotonic_ns();
+		sum->at_ns = kcost_clock_ns(CLOCK_MONOTONIC);
 }
 
 void kcost_tally_subtract(const struct kcost_tally_sum *end, const struct kcost_tally_sum *begin,
@@ -106,12 +98,9 @@ void kcost_tally_subtract(const struct kcost_tally_sum *end, const struct kcost_
 const char *kcost_irq_kind_name(enum kcost_irq_kind kind)
 {
 	static const char *const names[KCOST_IRQ_KINDS] = {
-		[KCOST_IRQ_DEVICE] = "device",
-		[KCOST_IRQ_TIMER] = "timer",
-		[KCOST_IRQ_RESCHEDULE] = "reschedule",
-		[KCOST_IRQ_CALL_FUNCTION] = "call_function",
-		[KCOST_IRQ_WORK] = "irq_work",
-		[KCOST_IRQ_NMI] = "nmi",
+		[KCOST_IRQ_DEVICE] = "device",	       [KCOST_IRQ_TIMER] = "timer",
+		[KCOST_IRQ_RESCHEDULE] = "reschedule", [KCOST_IRQ_CALL_FUNCTION] = "call_function",
+		[KCOST_IRQ_WORK] = "irq_work",	       [KCOST_IRQ_NMI] = "nmi",
 		[KCOST_IRQ_OTHER] = "other",
 	};
 

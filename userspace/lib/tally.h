@@ -33,7 +33,8 @@ enum kcost_tally_field {
 struct kcost_tally_view {
 	const volatile struct kcost_tally *records;
 	size_t count;
-	int64_t clock_offset_ns; /* the kernel's CLOCK_MONOTONIC less ours: 0 outside a time namespace */
+	int64_t clock_offset_ns; /* the kernel's CLOCK_MONOTONIC less ours: 0 outside a time
+				    namespace */
 };
 
 struct kcost_tally_sum {
