@@ -54,4 +54,4 @@ $(ROWS_LINT)/erts.plt:
 
 lint-erlang: $(ROWS_LINT)/erts.plt
 	erlc -Werror +warn_missing_spec_all +debug_info -o $(ROWS_LINT) $(ROWS)/erlang/*.erl
-	dialyzer --quiet --plt $< -Wunknown -Werror_handling $(ROWS_LINT)/*.beam
+	dialyzer --plt $< -Wunknown -Werror_handling $(ROWS_LINT)/*.beam

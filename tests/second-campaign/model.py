@@ -25,7 +25,8 @@ def ops(visits):
 
 
 def bench(n, iters):
-    *_, last = ops((gate, ticket) for i in range(iters) for gate in range(n) for ticket in (None, i))
+    visits = ((gate, ticket) for i in range(iters) for gate in range(n) for ticket in (None, i))
+    *_, last = ops(visits)
     return {"n": n, "iters": iters, "digest": last[-1]}
 
 
