@@ -104,9 +104,9 @@ def system_root(architecture: str, packages: Sequence[str]) -> Path:
                 target = root / link.readlink().relative_to("/")
                 link.unlink()
                 link.symlink_to(os.path.relpath(target, link.parent))
-        # So would this linker script; the cross-compiler has its own.
-        for script in root.glob("usr/lib/*/libc.so"):
-            script.unlink()
+        # So would the linker script libc.so. The cross-compiler has a libc of its own.
+        for library in [*root.glob("usr/lib/*/libc.so"), *root.glob("usr/lib/*/libc.a")]:
+            library.unlink()
 
     contents = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()[:8]
     return cached(f"root-{architecture}-{contents}", fill)

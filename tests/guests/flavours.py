@@ -44,7 +44,8 @@ class Parts:
 
 X86 = "qemu-system-x86_64 -cpu max,la57=off -smp 2,sockets=2"
 # A busy host stalls the emulator, which the guest's checks on its clocks would take for a fault.
-X86_OPTIONS = "console=ttyS0 no_timer_check tsc=reliable nowatchdog"
+# Routing PCI interrupts through ACPI would add 12 s to a boot under slub_debug.
+X86_OPTIONS = "console=ttyS0 no_timer_check tsc=reliable nowatchdog acpi=off"
 CHECKED = f"{X86_OPTIONS} slub_debug=FZPU"
 # Under -icount a guest's clock counts instructions, whatever the load on the host.
 FLAVOURS = {flavour.name: flavour for flavour in (

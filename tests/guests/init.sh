@@ -50,8 +50,7 @@ while read -r job <&3; do
 	cat /tmp/.stdout >"$job.stdout"
 	cat /tmp/.stderr >"$job.stderr"
 	rm /tmp/.stdout /tmp/.stderr
-	read -r taint </proc/sys/kernel/tainted
-	echo "$status $taint" >&3
+	echo "$status $(cat /proc/sys/kernel/tainted)" >&3
 done
 END
 exec switch_root /new /busybox/sh /busybox/serve
