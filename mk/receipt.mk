@@ -3,3 +3,10 @@ PACKAGES_CHECK += python3-jsonschema
 
 # A fused multiply-add rounds differently, and a verdict must not depend on the auditor's CPU.
 $(BUILD)/userspace/receipt/%.o: COMPILE += -ffp-contract=off
+
+RECEIPT_TOOLS := $(addprefix $(BUILD)/tests/tools/,assemble)
+CHECK_PREREQUISITES += $(RECEIPT_TOOLS)
+$(RECEIPT_TOOLS): %: %.o $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	$(LINK) $^ $(TOOL_LIBS) -o $@
+
+-include $(RECEIPT_TOOLS:=.d)

@@ -2,6 +2,7 @@
 #include "receipt/derive.h"
 
 #include "base/document.h"
+#include "receipt/control.h"
 
 #define CORRECTED "instructions_less_irqs"
 
@@ -16,6 +17,7 @@ static void add_corrected_column(struct ledger *ledger, json_t *derived)
 	const struct ledger_column *instructions = ledger_column(ledger, "instructions");
 
 	if (!text_is(derived, "control.verdict", "ONE_PER_INTERRUPT") ||
+	    !control_is_of_this_host(ledger->raw) ||
 	    !text_is(ledger->raw, "counters", "measured") || !ledger->run_count ||
 	    !is_read(instructions) || !is_read(ledger_column(ledger, "irqs_user")) ||
 	    ledger_column(ledger, CORRECTED))
@@ -33,6 +35,7 @@ json_t *derive(struct ledger *ledger)
 {
 	json_t *derived = json_pack("{sss[]s[]}", "standing", "SMOKE", "reasons", "notes");
 
+	control_derive(ledger->raw, derived);
 	add_corrected_column(ledger, derived);
 	if (ledger->scaled) {
 		derive_cells(ledger, derived);

@@ -10,7 +10,7 @@
 static struct sample pair_slopes(const json_t *points, const char *key)
 {
 	size_t size = json_array_size(points), count = 0;
-	g_autofree double *slopes = g_new(double, size * size / 2 + 1);
+	g_autofree double *slopes = g_new(double, size *size / 2 + 1);
 
 	for (size_t i = 0; i < size; i++) {
 		for (size_t j = 0; j < i; j++) {

@@ -4,8 +4,9 @@
 #include <math.h>
 
 #include "base/document.h"
-#include "base/shape.h"
 #include "lib/error.h"
+#include "lib/raw.h"
+#include "receipt/control.h"
 #include "receipt/ledger.h"
 
 #define LARGEST ((1LL << 53) - 1)
@@ -152,13 +153,15 @@ static const struct shape raw_keys[] = {
 	{ 0 }
 };
 
-static const struct shape receipt_shape = { NULL, SHAPE_OBJECT, (const struct shape[]){
+const struct shape receipt_shape = { NULL, SHAPE_OBJECT, (const struct shape[]){
 	{ "format", SHAPE_INTEGER, .min = 1 },
 	{ "raw", SHAPE_OBJECT, raw_keys, .open = true },
 	{ "derived", SHAPE_MAP, EACH(SHAPE_ANY, .nullable = true), MAYBE },
 	{ "signature", SHAPE_TEXT, MAYBE, .max = 1 << 16 },
 	{ 0 } } };
 /* clang-format on */
+
+const struct raw_part raw_parts[] = { { "control", &control_shape }, { 0 } };
 
 /* Returns the integer that must replace the value, or NULL. jq writes 10^15 as a real. */
 static json_t *as_integer(json_t *value)
@@ -225,10 +228,16 @@ int format_check(json_t *receipt, const char *name)
 {
 	json_t *raw = json_object_get(receipt, "raw");
 
-	KCOST_TRY(check_age(receipt, name, "format", RECEIPT_FORMAT));
-	KCOST_TRY(check_age(receipt, name, "raw.tool.method", RECEIPT_METHOD));
+	KCOST_TRY(check_age(receipt, name, "format", KCOST_FORMAT));
+	KCOST_TRY(check_age(receipt, name, "raw.tool.method", KCOST_METHOD));
 	KCOST_TRY(check_is_receipt(receipt, name));
 	json_decref(as_integer(raw));
 	KCOST_TRY(shape_check(receipt, &receipt_shape, name));
+	for (const struct raw_part *part = raw_parts; part->key; part++) {
+		g_autofree char *place = g_strdup_printf("%s: raw.%s", name, part->key);
+
+		if (value_at(raw, part->key))
+			KCOST_TRY(shape_check(value_at(raw, part->key), part->shape, place));
+	}
 	return check_parts(raw, name);
 }

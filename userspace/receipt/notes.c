@@ -18,7 +18,8 @@ static const struct {
 	{ "setuid", "the subject changed its privileges, which detaches perf_event's counters" },
 	{ "forked", "the subject forked, and the module does not follow children" },
 	{ "smi", "firmware took an interrupt that the kernel cannot see" },
-	{ "left-processes", "processes outlived the command; their later work is not counted" },
+	{ "mixed-cores", "it ran on more than one type of core" },
+	{ "left-processes", "processes outlived the command, and kcost ended them" },
 };
 
 void note_add(json_t *derived, const char *code, const struct ledger_row *row, const char *format,
@@ -97,7 +98,7 @@ static void note_returns(const struct ledger_row *row, json_t *derived)
 
 	LEDGER_RUNS(run, row->runs) {
 		double excess = run_reading(run, "user_returns") - run_reading(run, "syscalls") -
-				run_reading(run, "faults") - run_reading(run, "irqs_user") -
+				run_reading(run, "faults_user") - run_reading(run, "irqs_user") -
 				fmax(1, number_at(run->json, "windows"));
 
 		if (excess > 0 && !integer_at(run->json, "lost"))
@@ -116,7 +117,7 @@ static const char *flag_meaning(const char *flag)
 	for (size_t i = 0; i < KCOST_COUNT(flag_meanings); i++)
 		if (!strcmp(flag_meanings[i].flag, flag))
 			return flag_meanings[i].meaning;
-	return "they were disturbed";
+	return "treat their readings with care";
 }
 
 static void note_flags(const struct ledger_row *row, json_t *derived)

@@ -3,6 +3,7 @@
 
 #include "base/document.h"
 #include "lib/error.h"
+#include "lib/raw.h"
 #include "receipt/derive.h"
 #include "receipt/faults.h"
 #include "receipt/format.h"
@@ -26,7 +27,7 @@ static int take_in(json_t *receipt, const char *name, bool derive_now)
 
 int receipt_assemble(json_t *raw, json_t **result)
 {
-	json_auto_t *receipt = json_pack("{sisO}", "format", RECEIPT_FORMAT, "raw", raw);
+	json_auto_t *receipt = json_pack("{sisO}", "format", KCOST_FORMAT, "raw", raw);
 
 	KCOST_TRY(take_in(receipt, "the new receipt", true));
 	*result = g_steal_pointer(&receipt);

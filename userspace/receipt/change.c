@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "receipt/change.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/document.h"
+#include "receipt/series.h"
+
+/* What two runs of one program differ by, however well the repeats of each agree. */
+#define SIMULATED_DRIFT 0.002
+#define STEADY_DRIFT 0.01
+#define LONE_RUN_DRIFT 0.05
+#define NOISY_DRIFT 0.06
+#define COUNTS_DRIFT 2
+#define CONFIDENCE 0.99
+
+/* The program alone decides these. */
+static const char *const steady_columns[] = { "instructions", "branches", "cond_branches",
+					      "l1d_access",   "syscalls", NULL };
+/* The rest of the machine decides these, or they repeat another column coarsely. */
+static const char *const ambient_columns[] = { "irqs",
+					       "irqs_user",
+					       "irq_ns",
+					       "softirq_ns",
+					       "migrations",
+					       "switches_voluntary",
+					       "switches_involuntary",
+					       "user_returns",
+					       "rusage_sys_ns",
+					       "rusage_user_ns",
+					       "rusage_switches",
+					       "faults_user",
+					       "kernel_instructions",
+					       "kernel_cycles",
+					       NULL };
+
+struct estimate {
+	const char *verdict; /* where there are K, 2K and 4K */
+	bool known;
+	bool quotable; /* the value may be printed */
+	bool bent;     /* NONLINEAR beyond its noise */
+	double value;  /* for one unit, one window or one run */
+	double spread; /* of one repeat */
+	double doubt;  /* what more repeats would not remove */
+	double at_k;   /* the median reading at K */
+	size_t repeats;
+};
+
+/* A few repeats cannot tell an outlier from their spread; many can, unless they have two modes. */
+static double spread_of(const struct sample *sample)
+{
+	if (sample->count < 9)
+		return sample->deviation;
+	return fmax(sample->mad, (sample->high - sample->low) / 4 / median_error(1, sample->count));
+}
+
+static struct estimate estimate_marginal(struct side side)
+{
+	struct linearity judged = series_judge(side.ledger, side.cell, side.column);
+	double units = side.cell->units, gap = fabs(judged.first.median - judged.second.median);
+	struct estimate estimate = {
+		.verdict = verdict_name(judged.verdict),
+		.quotable = judged.verdict == VERDICT_LINEAR,
+		.bent = judged.verdict == VERDICT_NONLINEAR && !judged.within_noise,
+		.value = judged.first.median / units,
+		.spread = spread_of(&judged.first) / units,
+		.doubt = fmax(COUNTS_DRIFT, gap) / units,
+		.at_k = judged.verdict == VERDICT_NOT_MEASURED ? NAN : judged.points[0].median,
+		.repeats = judged.first.count,
+	};
+
+	if (judged.verdict == VERDICT_FLAT) {
+		estimate.doubt += fabs(judged.overall.median) / units;
+		estimate.value = 0;
+	}
+	/* Outside a campaign an unresolved time has a range, which a large change still leaves. */
+	estimate.known = estimate.quotable || judged.verdict == VERDICT_FLAT ||
+			 (judged.verdict == VERDICT_UNRESOLVED && !side.ledger->campaign &&
+			  judged.overall.low > 0 && estimate.value > 0 &&
+			  text_is(side.column->json, "unit", "ns"));
+	return estimate;
+}
+
+static struct estimate estimate_of(struct side side)
+{
+	if (side.ledger->scaled)
+		return estimate_marginal(side);
+
+	bool per_window = ledger_is(side.ledger, "regions");
+	struct sample sample = series_sample(side.cell, side.column, per_window);
+
+	return (struct estimate){
+		.known = sample.count,
+		.quotable = sample.count,
+		.value = sample.median,
+		.spread = spread_of(&sample),
+		.doubt = per_window ? 0.05 : COUNTS_DRIFT,
+		.at_k = NAN,
+		.repeats = sample.count,
+	};
+}
+
+/* Welch's interval for the difference of two medians. */
+static double sampling_error(const struct estimate *a, const struct estimate *b)
+{
+	double va = pow(median_error(a->spread, a->repeats), 2);
+	double vb = pow(median_error(b->spread, b->repeats), 2);
+
+	if (va + vb == 0)
+		return 0;
+
+	double wa = va / (va + vb), wb = 1 - wa;
+	double freedom =
+		1 / (wa * wa / fmax(1, a->repeats - 1.0) + wb * wb / fmax(1, b->repeats - 1.0));
+
+	return gsl_cdf_tdist_Pinv((1 + CONFIDENCE) / 2, fmax(1, floor(freedom))) * sqrt(va + vb);
+}
+
+/* NaN where one run says too little. */
+static double drift_share(struct side side, size_t repeats)
+{
+	bool steady = g_strv_contains(steady_columns, side.column->name);
+
+	if (true_at(ledger_pass(side.ledger, side.column->pass), "simulated"))
+		return steady ? SIMULATED_DRIFT : NOISY_DRIFT;
+	if (repeats < 2)
+		return steady ? LONE_RUN_DRIFT : NAN;
+	return steady ? STEADY_DRIFT : NOISY_DRIFT;
+}
+
+/* Whatever moves the repeats apart also moves whole runs, and no averaging removes that. */
+static double half_width(struct side side, const struct estimate *a, const struct estimate *b)
+{
+	double drift = drift_share(side, MIN(a->repeats, b->repeats)) * a->value;
+	double unsteadiness = hypot(a->spread, b->spread);
+
+	return hypot(hypot(sampling_error(a, b), drift),
+		     hypot(unsteadiness, fmax(a->doubt, b->doubt)));
+}
+
+static json_t *side_json(const struct estimate *estimate)
+{
+	return json_pack("{ss*soso}", "verdict", estimate->verdict, "value",
+			 real_or_null(estimate->quotable ? estimate->value : NAN), "at_k",
+			 real_or_null(estimate->at_k));
+}
+
+static const char *judge(struct side side, const struct estimate *a, const struct estimate *b,
+			 json_t *change)
+{
+	if (g_strv_contains(ambient_columns, side.column->name))
+		return "ambient";
+	if (a->quotable && b->bent)
+		return "turned-nonlinear";
+	if (!a->known || !b->known)
+		return "not-compared";
+	if (a->verdict && !a->value && !b->value)
+		return "flat";
+
+	double difference = b->value - a->value, half = half_width(side, a, b);
+	bool priced = (a->quotable || !a->value) && (b->quotable || !b->value);
+
+	json_object_update_new(
+		change,
+		json_pack("{sosososososo}", "difference", real_or_null(priced ? difference : NAN),
+			  "low", real_or_null(difference - half), "high",
+			  real_or_null(difference + half), "percent",
+			  real_or_null(priced ? 100 * difference / a->value : NAN), "percent_low",
+			  real_or_null(100 * (difference - half) / a->value), "percent_high",
+			  real_or_null(100 * (difference + half) / a->value)));
+	if (isnan(half))
+		return "no-interval";
+	if (fabs(difference) <= half)
+		return "none-shown";
+	return difference > 0 ? "higher" : "lower";
+}
+
+json_t *change_between(struct side before, struct side after)
+{
+	struct estimate a = estimate_of(before), b = estimate_of(after);
+
+	if (!a.repeats && !b.repeats)
+		return NULL;
+
+	json_t *change = json_pack("{sssIsssssssoso}", "row", after.cell->row->name, "n",
+				   after.cell->n, "counter", after.column->name, "domain",
+				   text_at(after.column->json, "domain"), "unit",
+				   text_at(after.column->json, "unit"), "before", side_json(&a),
+				   "after", side_json(&b));
+
+	json_object_set_new(change, "result", json_string(judge(before, &a, &b, change)));
+	return change;
+}
