@@ -65,6 +65,9 @@ class Guest:
     def enter_new_folder(self) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=self.jobs))
 
+    def program(self, name: str) -> str:
+        return str(self.build / "tests/guests/programs" / name)
+
     def load_module(self) -> None:
         self.run(f"[ -e /dev/kcost ] || insmod {self.module}")
 
