@@ -41,9 +41,14 @@ static void on_device_irq(void *hook, int irq, struct irqaction *action)
 
 #ifdef CONFIG_X86
 /* Most vectors publish no registers, but leave the task's stack unless they hit user mode. */
+static bool on_task_stack(void)
+{
+	return object_is_on_stack((void *)current_stack_pointer);
+}
+
 static void on_vector(void *hook, int vector)
 {
-	count_irq(((struct hook *)hook)->kind, object_is_on_stack((void *)current_stack_pointer));
+	count_irq(((struct hook *)hook)->kind, on_task_stack());
 }
 
 /* This vector never changes stack, so find the registers that its entry saved. */
@@ -62,13 +67,13 @@ static void on_reschedule(void *hook, int vector)
 
 static DEFINE_PER_CPU(unsigned int, last_nmi);
 
-/* The tracepoint fires per handler. Like the probes, it cannot tell what an NMI hit. */
+/* The tracepoint fires once per handler, and an NMI runs them all. */
 static void on_nmi_handler(void *hook, void *handler, s64 duration_ns, int handled)
 {
 	unsigned int nmi = raw_cpu_read(irq_stat.__nmi_count);
 
 	if (raw_cpu_read(last_nmi) != nmi)
-		count_irq(KCOST_IRQ_NMI, false);
+		count_irq(KCOST_IRQ_NMI, on_task_stack());
 	raw_cpu_write(last_nmi, nmi);
 }
 #endif

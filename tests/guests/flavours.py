@@ -52,7 +52,7 @@ FLAVOURS = {flavour.name: flavour for flavour in (
     Flavour("6.1", "amd64", X86, CHECKED),
     Flavour("6.12", "6.12-amd64", X86, CHECKED),
     Flavour("rt", "6.12-rt-amd64", X86, CHECKED),
-    Flavour("icount", "6.12-amd64", f"{X86} -icount shift=0", X86_OPTIONS),
+    Flavour("icount", "6.12-amd64", f"{X86} -icount shift=2", X86_OPTIONS),
     Flavour("arm64", "6.12-arm64",
             "qemu-system-aarch64 -M virt -cpu max,pauth=off,sve=off -smp 1 -icount shift=0",
             "console=ttyAMA0"),

@@ -43,9 +43,11 @@ export PATH="$BUILD:/usr/sbin:/usr/bin:/sbin:/bin:/busybox" HOME=/tmp
 cat >/new/busybox/serve <<'END'
 until [ -e /dev/vport*p1 ]; do sleep 0.1; done
 exec 3<>"$(echo /dev/vport*p1)"
+# Busybox's shell prefers its own commands to those on PATH, so it is the last resort.
+[ -x /bin/sh ] || ln -s /busybox/sh /bin/sh
 echo ready >&3
 while read -r job <&3; do
-	sh -e "$job.sh" </dev/null >/tmp/.stdout 2>/tmp/.stderr 3>&-
+	/bin/sh -e "$job.sh" </dev/null >/tmp/.stdout 2>/tmp/.stderr 3>&-
 	status=$?
 	cat /tmp/.stdout >"$job.stdout"
 	cat /tmp/.stderr >"$job.stderr"
