@@ -204,3 +204,19 @@ def campaign(seed=1, rows=("image", "c", "go"), sizes=(1, 8), repeats=5, noise=0
     for run in _measure(raw, noise, cost)["runs"]:
         run["digest"] = run["expected_digest"] = f"{run['n']:02x}{run['iters']:06x}"
     return raw
+
+
+def add_control(raw, slope=1):
+    """A live control of the same host, where an interrupt adds `slope` instructions."""
+    known = {"instructions": 10**8, "branches": 10**7, "cond_branches": 10**7}
+    runs = [{"kind": "timer" if rate else "none", "rate_hz": rate, "irqs": irqs, "faults": 0,
+             "counts": {name: count + (name != "cond_branches") * slope * irqs
+                        for name, count in known.items()}}
+            for repeat in range(3) for rate in (0, 1000, 3000, 10000, 30000)
+            for irqs in [rate // 10 + 5 + repeat]]
+    raw["control"] = {
+        "origin": "measured", "domain": "user", "irq_mode": "user", "hypervisor": False,
+        "cpu_model": raw["host"]["cpu_model"], "boot_id": raw["host"]["boot_id"], "runs": runs,
+        "counters": {name: {"expected": count} for name, count in known.items()},
+        "self_test": {"expected": 10**6, "counts": [10**6] * 5}}
+    return raw

@@ -8,16 +8,8 @@
 #include "lib/raw.h"
 #include "receipt/control.h"
 #include "receipt/ledger.h"
+#include "receipt/shorthand.h"
 
-#define LARGEST ((1LL << 53) - 1)
-
-#define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
-#define KEYS(...) \
-	SHAPE_OBJECT, .open = true, .inner = ((const struct shape[]){ __VA_ARGS__, { 0 } })
-#define EACH(...) .inner = (&(const struct shape){ NULL, __VA_ARGS__ })
-#define MAYBE .optional = true
-#define MAYBE_NULL .optional = true, .nullable = true
-#define TEXTS SHAPE_ARRAY, EACH(SHAPE_TEXT)
 #define READINGS SHAPE_MAP, EACH(SHAPE_INTEGER, .nullable = true), .max = 256
 #define EDGES                           \
 	{ "begin_ns", SHAPE_INTEGER },  \
@@ -177,7 +169,7 @@ static json_t *as_integer(json_t *value)
 	json_object_foreach(value, key, item)
 		if ((integer = as_integer(item)))
 			json_object_set_new(value, key, integer);
-	if (json_is_real(value) && real == floor(real) && fabs(real) <= LARGEST)
+	if (json_is_real(value) && real == floor(real) && fabs(real) <= LARGEST_INTEGER)
 		return json_integer((json_int_t)real);
 	return NULL;
 }
