@@ -184,6 +184,7 @@ def test_footprints_of_images_and_processes_stay_apart():
     for point in raw["footprint"]:
         point["vmhwm_bytes"] = 10**6 + 300 * point["n"]
     raw["footprint"][-1]["vmhwm_bytes"] = 1000
+    raw["footprint"].append({"row": "c", "n": 1, "repeat": 0, "vmhwm_bytes": 10**7})
     image, steady, straddling = assemble(raw)["derived"]["footprint"]
     assert image == {"row": "image", "record_bytes": 312,
                      "image": {"text_rodata_bytes": 2400, "bytes_per_context": 312}}

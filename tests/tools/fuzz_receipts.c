@@ -19,12 +19,16 @@
 
 #define PICK(random, count) g_rand_int_range(random, 0, count)
 
-static const char odd_values[] =
-	"[0, 1, 2, 3, 4, -1, 2.0, 0.5, 1e308, 1073741824, 9007199254740991, 9223372036854775807, null,"
-	" true, false, \"\", \"%s%n\", \"a.b: c\", \"\\u001b[2J<b>\", \"instructions\", \"campaign\","
-	" \"stat\", \"marginal\", \"control\", \"regions\", \"simulated\", \"kernel\", \"ns\", [], {}, [1]]";
-static const char *const odd_keys[] = { "why",	"error",   "skipped", "interrupted", "pass",
-					"lost", "windows", "exit",    "simulated",   "instructions" };
+static const char odd_values[] = "[0, 1, 2, 3, 4, -1, 2.0, 0.5, 1e308, 1073741824, "
+				 "9007199254740991, 9223372036854775807, null,"
+				 " true, false, \"\", \"%s%n\", \"a.b: c\", \"\\u001b[2J<b>\", "
+				 "\"instructions\", \"campaign\","
+				 " \"stat\", \"marginal\", \"control\", \"regions\", "
+				 "\"simulated\", \"kernel\", \"ns\", [], {}, [1]]";
+static const char *const odd_keys[] = {
+	"why",	"error",   "skipped", "interrupted", "pass",
+	"lost", "windows", "exit",    "simulated",   "instructions"
+};
 
 static struct {
 	long read, reported;
@@ -140,7 +144,8 @@ static void use(GRand *random, const json_t *receipt, const json_t *original, FI
 static void run_round(guint32 seed, const json_t *originals, FILE *out)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	const json_t *original = json_array_get(originals, PICK(random, json_array_size(originals)));
+	const json_t *original =
+		json_array_get(originals, PICK(random, json_array_size(originals)));
 	json_auto_t *copy = json_deep_copy(original), *receipt = NULL, *forged = NULL;
 
 	for (int left = 1 + PICK(random, 3); left; left--)

@@ -108,7 +108,8 @@ static void add_keys(json_t *schema, const struct shape *shape)
 	for (const struct shape *key = shape->inner; key->key; key++) {
 		json_object_set_new(object_under(schema, "properties"), key->key, schema_of(key));
 		if (!key->optional)
-			json_array_append_new(array_under(schema, "required"), json_string(key->key));
+			json_array_append_new(array_under(schema, "required"),
+					      json_string(key->key));
 	}
 	if (!shape->open)
 		json_object_set_new(schema, "additionalProperties", json_false());
@@ -143,17 +144,18 @@ static json_t *schema_of(const struct shape *shape)
 	if (shape->inner && shape->type == SHAPE_OBJECT)
 		add_keys(schema, shape);
 	else if (shape->inner)
-		json_object_set_new(schema, shape->type == SHAPE_MAP ? "additionalProperties" : "items",
+		json_object_set_new(schema,
+				    shape->type == SHAPE_MAP ? "additionalProperties" : "items",
 				    schema_of(shape->inner));
 	return schema;
 }
 
 int main(void)
 {
-	json_auto_t *schema = json_pack("{ssssss}", "$schema",
-					"https://json-schema.org/draft/2020-12/schema", "title",
-					"kcost receipt", "description",
-					"Made by `make schema`. receipt-format.md explains the keys.");
+	json_auto_t *schema =
+		json_pack("{ssssss}", "$schema", "https://json-schema.org/draft/2020-12/schema",
+			  "title", "kcost receipt", "description",
+			  "Made by `make schema`. receipt-format.md explains the keys.");
 
 	json_object_update_new(schema, schema_of(&receipt_shape));
 	for (const struct raw_part *part = raw_parts; part->key; part++)
@@ -161,8 +163,8 @@ int main(void)
 				    schema_of(part->shape));
 	json_object_set_new(value_at(schema, "properties"), "derived", schema_of(&derived));
 	json_object_update_new(value_at(schema, "properties.derived.properties.cells.items"),
-			       json_pack("{s{s{s{ss}}}s{s[s]}s{s{s[s]}}}", "if", "properties", "verdict",
-					 "const", "LINEAR", "then", "required", "marginal", "else", "not",
-					 "required", "marginal"));
+			       json_pack("{s{s{s{ss}}}s{s[s]}s{s{s[s]}}}", "if", "properties",
+					 "verdict", "const", "LINEAR", "then", "required",
+					 "marginal", "else", "not", "required", "marginal"));
 	return json_dumpf(schema, stdout, JSON_INDENT(1)) || puts("") < 0;
 }

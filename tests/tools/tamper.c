@@ -2,8 +2,8 @@
 /*
  * tamper RECEIPT
  *
- * Changes each value of `derived` in turn, then removes and duplicates runs. Prints how many changes
- * verification rejected, and fails at the first that it did not.
+ * Changes each value of `derived` in turn, then removes and duplicates runs. Prints how many
+ * changes verification rejected, and fails at the first that it did not.
  */
 #include <glib.h>
 #include <math.h>
@@ -38,7 +38,8 @@ static json_t *changed(const json_t *value)
 	if (json_is_integer(value))
 		return json_integer(json_integer_value(value) + 1);
 	if (json_is_real(value))
-		return json_real(json_real_value(value) + 1e-8 * fmax(1, fabs(json_real_value(value))));
+		return json_real(json_real_value(value) +
+				 1e-8 * fmax(1, fabs(json_real_value(value))));
 	if (json_is_string(value))
 		return json_sprintf("%s.", json_string_value(value));
 	if (json_is_boolean(value))

@@ -41,26 +41,43 @@ static json_t *image_json(const json_t *builds)
 			 real_or_null(pair_slopes(builds, "data_bss_bytes").median));
 }
 
-static json_t *process_json(const struct ledger *ledger, const struct ledger_row *row)
+static json_t *points_from(const struct ledger *ledger, const struct ledger_row *row, int least_n)
 {
-	if (!row->footprint->len)
-		return NULL;
-
-	g_autofree double *peaks = g_new(double, row->footprint->len);
-	json_auto_t *points = json_array();
+	json_t *points = json_array();
 
 	for (size_t i = 0; i < row->footprint->len; i++) {
 		json_t *point = json_array_get(value_at(ledger->raw, "footprint"),
 					       g_array_index(row->footprint, size_t, i));
 
-		json_array_append(points, point);
-		peaks[i] = number_at(point, "vmhwm_bytes");
+		if (integer_at(point, "n") >= least_n)
+			json_array_append(points, point);
 	}
+	return points;
+}
 
+static double median_peak(const json_t *points)
+{
+	g_autofree double *peaks = g_new(double, json_array_size(points));
+	json_t *point;
+	size_t i;
+
+	json_array_foreach(points, i, point)
+		peaks[i] = number_at(point, "vmhwm_bytes");
+	return sample_of(peaks, json_array_size(points)).median;
+}
+
+/* The method fits from n = 8 up. A campaign with too few such sizes gets what it has. */
+static json_t *process_json(const struct ledger *ledger, const struct ledger_row *row)
+{
+	if (!row->footprint->len)
+		return NULL;
+
+	json_auto_t *all = points_from(ledger, row, 0), *large = points_from(ledger, row, 8);
+	const json_t *points = pair_slopes(large, "vmhwm_bytes").count ? large : all;
 	struct sample slopes = pair_slopes(points, "vmhwm_bytes");
 
 	return json_pack("{sfsosososb}", "vmhwm_bytes",
-			 sample_of(peaks, row->footprint->len).median, "slope",
+			 median_peak(points), "slope",
 			 real_or_null(slopes.median), "min", real_or_null(slopes.min), "max",
 			 real_or_null(slopes.max), "resolved", slopes.min > 0 || slopes.max < 0);
 }
