@@ -7,15 +7,10 @@
 
 static __always_inline void notice_seeds(struct cpu_state *cpu)
 {
-	struct task_struct *task;
-
-	if (cpu->seeds_seen == kcost_globals.seeds)
-		return;
-	cpu->seeds_seen = kcost_globals.seeds;
-	if (current_record(cpu))
-		return;
-	task = bpf_get_current_task_btf();
-	resume(cpu, task, mark_of(task), 0);
+	if (cpu->seeds_seen != kcost_globals.seeds) {
+		cpu->seeds_seen = kcost_globals.seeds;
+		catch_up(cpu);
+	}
 }
 
 static __always_inline bool in_32_bit_syscall(void)
@@ -82,9 +77,8 @@ int kcost_sys_exit(__u64 *args)
 	if (!cpu || (!cpu->generation && cpu->seeds_seen == kcost_globals.seeds))
 		return 0;
 	hold_cpu();
-	if (cpu->generation)
-		leave_syscall(cpu);
 	notice_seeds(cpu);
+	leave_syscall(cpu);
 	release_cpu();
 	return 0;
 }

@@ -19,20 +19,29 @@ static __always_inline void add_switches(struct kcost_tally *record, struct kcos
 	mark->switches_involuntary = involuntary;
 }
 
+static __always_inline __u32 record_index(const struct kcost_mark *mark, __u32 cpu)
+{
+	return mark->first_record + (mark->flags & KCOST_MARK_TREE ? cpu : 0);
+}
+
+/* Where a task with this mark is to be counted on this CPU, or NULL. */
+static __always_inline struct kcost_tally *record_for(const struct kcost_mark *mark)
+{
+	if (!mark || mark->flags & KCOST_MARK_AWAITS_EXEC)
+		return NULL;
+	return live_record(record_index(mark, bpf_get_smp_processor_id()), mark->generation);
+}
+
 /* Starts to count a task on this CPU if its mark is live. `now` is 0 if the clock is unread. */
 static __always_inline void resume(struct cpu_state *cpu, struct task_struct *task,
 				   struct kcost_mark *mark, __u64 now)
 {
-	struct kcost_tally *record;
-	__u32 here, index;
+	struct kcost_tally *record = record_for(mark);
+	__u32 here;
 
-	if (!mark || mark->flags & KCOST_MARK_AWAITS_EXEC)
-		return;
-	here = bpf_get_smp_processor_id();
-	index = mark->first_record + (mark->flags & KCOST_MARK_TREE ? here : 0);
-	record = live_record(index, mark->generation);
 	if (!record)
 		return;
+	here = bpf_get_smp_processor_id();
 	if (mark->last_cpu) {
 		if (task->nvcsw + task->nivcsw !=
 		    mark->switches_voluntary + mark->switches_involuntary)
@@ -42,7 +51,7 @@ static __always_inline void resume(struct cpu_state *cpu, struct task_struct *ta
 	}
 	add_switches(record, mark, task);
 	mark->last_cpu = here + 1;
-	cpu->record = index;
+	cpu->record = record_index(mark, here);
 	cpu->generation = mark->generation;
 	cpu->syscall_row = mark->syscall;
 
@@ -75,6 +84,30 @@ static __always_inline void suspend(const struct cpu_state *cpu, struct kcost_ta
 	stop_row(cpu, cpu->syscall_row, now);
 }
 
+/* For a task that leaves a CPU on which it was not being counted. */
+static __always_inline void check_unwatched(const struct cpu_state *cpu, struct task_struct *task)
+{
+	struct kcost_mark *mark = mark_of(task);
+	struct kcost_tally *record = record_for(mark);
+
+	/* One that was marked only just now owes nothing yet. */
+	if (record && cpu->seeds_seen == kcost_globals.seeds) {
+		record->lost++;
+		add_switches(record, mark, task);
+	}
+}
+
+/* Counts the current task from here on, if it should be counted and is not. */
+static __always_inline void catch_up(struct cpu_state *cpu)
+{
+	struct task_struct *task;
+
+	if (current_record(cpu))
+		return;
+	task = bpf_get_current_task_btf();
+	resume(cpu, task, mark_of(task), 0);
+}
+
 SEC("tp_btf/sched_switch")
 int kcost_switch(__u64 *args)
 {
@@ -88,9 +121,22 @@ int kcost_switch(__u64 *args)
 	if (record) {
 		now = bpf_ktime_get_ns();
 		suspend(cpu, record, prev, now);
+	} else {
+		check_unwatched(cpu, prev);
 	}
 	cpu->generation = 0;
 	resume(cpu, next, mark_of(next), now);
+	return 0;
+}
+
+/* Some kernels leave the odd switch untraced. This runs in the task that was switched to. */
+SEC("raw_tp/sched_exit_tp")
+int kcost_arrive(__u64 *args)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu)
+		catch_up(cpu);
 	return 0;
 }
 

@@ -3,6 +3,7 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 PACKAGES_BUILD += bpftool clang linux-libc-dev
 LINT_TARGETS += lint-bpf
+GUEST_PROGRAMS += $(addprefix $(BUILD)/tests/unit/test_probes_,counts interrupts subjects)
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_ARCH := $(if $(filter aarch64,$(ARCH)),arm64,x86)

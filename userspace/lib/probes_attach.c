@@ -38,6 +38,7 @@ static const struct hook hooks[] = {
 	ESSENTIAL("kcost_switch", NULL),
 	ESSENTIAL("kcost_new_task", NULL),
 	ESSENTIAL("kcost_exec", NULL),
+	OPTIONAL("kcost_arrive", "sched_exit_tp", 0),
 	OPTIONAL("kcost_device", "irq_handler_entry", KIND(DEVICE) | IRQ_TOTALS),
 	OPTIONAL("kcost_irq_exit", "irq_handler_exit", FIELD(IRQ_NS)),
 	OPTIONAL("kcost_soft_enter", "softirq_entry", FIELD(SOFTIRQ_NS)),
