@@ -18,6 +18,9 @@ struct kcost_meter_options {
 	bool no_counters;		 /* the user columns come from elsewhere */
 	bool breakdown;			 /* by syscall and by interrupt source */
 	bool everyday;			 /* adds branch_misses and peak_rss */
+	bool whole_process;		 /* windows run from exec to exit, so rusage can stand in */
+	bool threads;			 /* for thread windows, not trees */
+	bool edge_syscalls;		 /* thread windows may make syscalls to gain columns */
 	const char *const *extra_events; /* libpfm4 names, ending in NULL */
 };
 
@@ -42,7 +45,7 @@ int kcost_tree_begin_at_exec(struct kcost_tree *tree);
 int kcost_tree_begin(struct kcost_tree *tree);
 int kcost_tree_end(struct kcost_tree *tree);
 
-/* Writes the edges, readings, witnesses, groups and flags into one of raw.runs. */
+/* After the exit: writes the edges, readings, witnesses, groups and flags into one of raw.runs. */
 int kcost_tree_record(struct kcost_tree *tree, const struct rusage *whole_process, json_t *run);
 
 #endif
