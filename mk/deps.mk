@@ -2,7 +2,7 @@
 # Debian packages, by what needs them. Only `receipt`, `check` and `bench` install any.
 PACKAGES_BUILD += gcc libc6-dev make pkg-config libbpf-dev libelf-dev libglib2.0-dev libgsl-dev \
 	libjansson-dev libmd-dev libpfm4-dev
-PACKAGES_CHECK += clang-format clang-tidy flake8 g++ git gnuplot-nox jq libcmocka-dev mypy \
+PACKAGES_CHECK += clang-format clang-tidy flake8 g++ git gnuplot-nox jq libcmocka-dev linux-perf locales mypy \
 	openssh-client python3 python3-pytest shellcheck strace valgrind xz-utils
 
 .PHONY: receipt run-packages check-packages reference-receipt toolchains
