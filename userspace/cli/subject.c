@@ -6,6 +6,7 @@
 #include "lib/error.h"
 #include "lib/raw.h"
 #include "lib/save.h"
+#include "measure/control/control.h"
 #include "measure/cpus.h"
 #include "measure/stop.h"
 
@@ -83,6 +84,9 @@ int subject_prepare(struct subject_options *options, const char *kind)
 		KCOST_TRY(kcost_save_check(options->output));
 	KCOST_TRY(stop_guard());
 	options->raw = kcost_raw_new(kind);
+	if (options->interrupt_control)
+		KCOST_TRY(control_take(options->interrupt_control, options->raw));
+	options->meter.whole_process = !options->command.remote;
 	KCOST_TRY(kcost_meter_open(&options->meter, &options->command.meter));
 	if (options->command.process.cpus)
 		cpus_avoid(options->command.process.cpus);
