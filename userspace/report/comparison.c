@@ -17,7 +17,7 @@ static const struct wording {
 	{ "lower", "lower", TONE_GOOD },
 	{ "turned-nonlinear", "no longer linear", TONE_BAD },
 	{ "none-shown", "no change shown", TONE_PLAIN },
-	{ "no-interval", "one run: no interval", TONE_QUIET },
+	{ "no-interval", "no interval", TONE_QUIET },
 	{ "not-compared", "not compared", TONE_QUIET },
 	{ "flat", "no change shown", TONE_QUIET },
 	{ "ambient", "not judged", TONE_QUIET },
@@ -43,6 +43,8 @@ static void side_cell(struct table *table, const json_t *change, const char *nam
 
 	if (isnan(value) && text_at(side, "verdict"))
 		table_cell(table, TONE_QUIET, text_at(side, "verdict"));
+	else if (value >= 1e6 && text_is(change, "unit", "count"))
+		table_cell(table, TONE_PLAIN, figure_brief(value).text);
 	else
 		table_cell(table, TONE_PLAIN, figure_in(text_at(change, "unit"), value).text);
 }
@@ -76,15 +78,15 @@ static void change_row(struct table *table, const json_t *change)
 		   text_is(change, "domain", "both") ? "user+kernel" : text_at(change, "domain"));
 	side_cell(table, change, "before");
 	side_cell(table, change, "after");
-	table_cell(table, wording->tone, signed_figure(change, "percent", "difference").text);
+	table_cellf(table, wording->tone, "%s%s", signed_figure(change, "percent", "difference").text,
+		    ratio_is_undefined(change) ? " (ratio undefined)" : "");
 	if (isnan(number_at(change, "low")))
 		table_cell(table, TONE_PLAIN, "");
 	else
 		table_cellf(table, TONE_PLAIN, "%s to %s",
 			    signed_figure(change, "percent_low", "low").text,
 			    signed_figure(change, "percent_high", "high").text);
-	table_cellf(table, wording->tone, "%s%s", wording->words,
-		    ratio_is_undefined(change) ? "; ratio undefined" : "");
+	table_cell(table, wording->tone, wording->words);
 }
 
 static const char *per_what(const json_t *comparison)
@@ -104,31 +106,35 @@ static char *cell_name(const json_t *comparison, const json_t *item)
 	return g_strdup(text_at(item, "row"));
 }
 
-/* Where marginals are compared, these say nothing that the line of kernel work does not. */
+/* These say nothing that the line of kernel work does not. */
 static bool is_quiet(const json_t *change)
 {
-	return value_at(change, "before.verdict") &&
-	       (text_is(change, "result", "ambient") || text_is(change, "result", "flat") ||
-		(text_is(change, "result", "not-compared") && text_is(change, "domain", "kernel")));
+	return text_is(change, "result", "ambient") || text_is(change, "result", "flat") ||
+	       (text_is(change, "result", "not-compared") && text_is(change, "domain", "kernel"));
+}
+
+static struct figure reading_of(const json_t *change, const char *name)
+{
+	const json_t *side = value_at(change, name);
+
+	return figure_in(text_at(change, "unit"),
+			 number_at(side, value_at(side, "verdict") ? "at_k" : "value"));
 }
 
 static void show_kernel_work(struct page *page, const json_t *changes)
 {
+	bool scaled = value_at(json_array_get(changes, 0), "before.verdict");
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (size_t i = 0; i < KCOST_COUNT(beside); i++) {
 		const json_t *change = find_by_text(changes, "counter", beside[i]);
 
-		if (value_at(change, "before.verdict"))
-			g_string_append_printf(
-				line, "%s%s %s -> %s", line->len ? ", " : "", beside[i],
-				figure_in(text_at(change, "unit"), number_at(change, "before.at_k"))
-					.text,
-				figure_in(text_at(change, "unit"), number_at(change, "after.at_k"))
-					.text);
+		if (change)
+			g_string_append_printf(line, "%s%s %s -> %s", line->len ? ", " : "", beside[i],
+					       reading_of(change, "before").text, reading_of(change, "after").text);
 	}
 	if (line->len)
-		page_paragraph(page, TONE_QUIET, "Kernel work in a window at K: %s", line->str);
+		page_paragraph(page, TONE_QUIET, "Kernel work in a window%s: %s", scaled ? " at K" : "", line->str);
 }
 
 static void show_cell(struct page *page, const json_t *comparison, const json_t *changes)
@@ -145,7 +151,7 @@ static void show_cell(struct page *page, const json_t *comparison, const json_t 
 	table_column(table, COLUMN_NUMBER, "after");
 	table_column(table, COLUMN_NUMBER, "change");
 	table_column(table, COLUMN_NUMBER, "interval");
-	table_column(table, COLUMN_PROSE, "result");
+	table_column(table, COLUMN_TEXT, "result");
 	for (size_t d = 0; d < KCOST_COUNT(domains); d++)
 		json_array_foreach(changes, i, change)
 			if (text_is(change, "domain", domains[d]) && !is_quiet(change))
