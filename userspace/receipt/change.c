@@ -14,6 +14,7 @@
 #define LONE_RUN_DRIFT 0.05
 #define NOISY_DRIFT 0.06
 #define COUNTS_DRIFT 2
+#define LEAST_BEND 1.1
 #define CONFIDENCE 0.99
 
 /* The program alone decides these. */
@@ -40,7 +41,7 @@ struct estimate {
 	const char *verdict; /* where there are K, 2K and 4K */
 	bool known;
 	bool quotable; /* the value may be printed */
-	bool bent;     /* NONLINEAR beyond its noise */
+	bool bent;     /* the cost of a unit rises with their number */
 	double value;  /* for one unit, one window or one run */
 	double spread; /* of one repeat */
 	double doubt;  /* what more repeats would not remove */
@@ -56,31 +57,39 @@ static double spread_of(const struct sample *sample)
 	return fmax(sample->mad, (sample->high - sample->low) / 4 / median_error(1, sample->count));
 }
 
+/* Noise alone makes many cells NONLINEAR, so every repeat must show the cost curving up. */
+static bool is_bent(const struct linearity *judged)
+{
+	return judged->verdict == VERDICT_NONLINEAR && !judged->within_noise &&
+	       judged->second.low > judged->first.high &&
+	       judged->second.median > LEAST_BEND * judged->first.median;
+}
+
+/* Outside a campaign a slope that noise has blurred still has a range, which a large change leaves. */
+static bool has_range(struct side side, const struct linearity *judged)
+{
+	return (judged->verdict == VERDICT_UNRESOLVED || judged->within_noise) &&
+	       !side.ledger->campaign && judged->overall.low > 0;
+}
+
 static struct estimate estimate_marginal(struct side side)
 {
 	struct linearity judged = series_judge(side.ledger, side.cell, side.column);
+	bool linear = judged.verdict == VERDICT_LINEAR, flat = judged.verdict == VERDICT_FLAT;
+	const struct sample *slope = linear ? &judged.first : &judged.overall;
 	double units = side.cell->units, gap = fabs(judged.first.median - judged.second.median);
-	struct estimate estimate = {
-		.verdict = verdict_name(judged.verdict),
-		.quotable = judged.verdict == VERDICT_LINEAR,
-		.bent = judged.verdict == VERDICT_NONLINEAR && !judged.within_noise,
-		.value = judged.first.median / units,
-		.spread = spread_of(&judged.first) / units,
-		.doubt = fmax(COUNTS_DRIFT, gap) / units,
-		.at_k = judged.verdict == VERDICT_NOT_MEASURED ? NAN : judged.points[0].median,
-		.repeats = judged.first.count,
-	};
 
-	if (judged.verdict == VERDICT_FLAT) {
-		estimate.doubt += fabs(judged.overall.median) / units;
-		estimate.value = 0;
-	}
-	/* Outside a campaign an unresolved time has a range, which a large change still leaves. */
-	estimate.known = estimate.quotable || judged.verdict == VERDICT_FLAT ||
-			 (judged.verdict == VERDICT_UNRESOLVED && !side.ledger->campaign &&
-			  judged.overall.low > 0 && estimate.value > 0 &&
-			  text_is(side.column->json, "unit", "ns"));
-	return estimate;
+	return (struct estimate){
+		.verdict = verdict_name(judged.verdict),
+		.known = linear || flat || has_range(side, &judged),
+		.quotable = linear,
+		.bent = is_bent(&judged),
+		.value = flat ? 0 : slope->median / units,
+		.spread = spread_of(slope) / units,
+		.doubt = (fmax(COUNTS_DRIFT, gap) + (flat ? fabs(slope->median) : 0)) / units,
+		.at_k = slope->count ? judged.points[0].median : NAN,
+		.repeats = slope->count,
+	};
 }
 
 static struct estimate estimate_of(struct side side)
