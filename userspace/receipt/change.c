@@ -65,7 +65,8 @@ static bool is_bent(const struct linearity *judged)
 	       judged->second.median > LEAST_BEND * judged->first.median;
 }
 
-/* Outside a campaign a slope that noise has blurred still has a range, which a large change leaves. */
+/* Outside a campaign a slope that noise has blurred still has a range, which a large change leaves.
+ */
 static bool has_range(struct side side, const struct linearity *judged)
 {
 	return (judged->verdict == VERDICT_UNRESOLVED || judged->within_noise) &&

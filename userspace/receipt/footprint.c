@@ -76,8 +76,7 @@ static json_t *process_json(const struct ledger *ledger, const struct ledger_row
 	const json_t *points = pair_slopes(large, "vmhwm_bytes").count ? large : all;
 	struct sample slopes = pair_slopes(points, "vmhwm_bytes");
 
-	return json_pack("{sfsosososb}", "vmhwm_bytes",
-			 median_peak(points), "slope",
+	return json_pack("{sfsosososb}", "vmhwm_bytes", median_peak(points), "slope",
 			 real_or_null(slopes.median), "min", real_or_null(slopes.min), "max",
 			 real_or_null(slopes.max), "resolved", slopes.min > 0 || slopes.max < 0);
 }

@@ -78,7 +78,8 @@ static void change_row(struct table *table, const json_t *change)
 		   text_is(change, "domain", "both") ? "user+kernel" : text_at(change, "domain"));
 	side_cell(table, change, "before");
 	side_cell(table, change, "after");
-	table_cellf(table, wording->tone, "%s%s", signed_figure(change, "percent", "difference").text,
+	table_cellf(table, wording->tone, "%s%s",
+		    signed_figure(change, "percent", "difference").text,
 		    ratio_is_undefined(change) ? " (ratio undefined)" : "");
 	if (isnan(number_at(change, "low")))
 		table_cell(table, TONE_PLAIN, "");
@@ -130,11 +131,13 @@ static void show_kernel_work(struct page *page, const json_t *changes)
 		const json_t *change = find_by_text(changes, "counter", beside[i]);
 
 		if (change)
-			g_string_append_printf(line, "%s%s %s -> %s", line->len ? ", " : "", beside[i],
-					       reading_of(change, "before").text, reading_of(change, "after").text);
+			g_string_append_printf(line, "%s%s %s -> %s", line->len ? ", " : "",
+					       beside[i], reading_of(change, "before").text,
+					       reading_of(change, "after").text);
 	}
 	if (line->len)
-		page_paragraph(page, TONE_QUIET, "Kernel work in a window%s: %s", scaled ? " at K" : "", line->str);
+		page_paragraph(page, TONE_QUIET, "Kernel work in a window%s: %s",
+			       scaled ? " at K" : "", line->str);
 }
 
 static void show_cell(struct page *page, const json_t *comparison, const json_t *changes)
