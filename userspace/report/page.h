@@ -64,6 +64,8 @@ void table_group(struct table *table, const char *header);
 void table_column(struct table *table, enum column_style style, const char *header);
 void table_cell(struct table *table, enum tone tone, const char *text);
 void table_cellf(struct table *table, enum tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A line across the table, which names the rows that follow. */
+void table_band(struct table *table, const char *text);
 /* Fills the rest of a begun row with empty cells. */
 void table_end_row(struct table *table);
 

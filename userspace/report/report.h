@@ -15,7 +15,7 @@ enum report_format {
 /* The receipt must be freshly derived, or verified. Text and Markdown give the main tables. */
 int report_write(FILE *out, const json_t *receipt, enum report_format format);
 
-/* The same with every column, as HTML and CSV always have it. */
+/* The same with every column, as HTML always has it. CSV gains every reading. */
 int report_write_full(FILE *out, const json_t *receipt, enum report_format format);
 
 #endif

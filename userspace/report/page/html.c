@@ -24,7 +24,8 @@ static const char style[] =
 	"thead tr:last-child th { border-bottom: 1px solid #8c959f; }\n"
 	"th.group { text-align: center; background: #eef2f6; color: inherit;\n"
 	"  border: solid #fff; border-width: 0 3px; }\n"
-	"tbody tr:nth-child(even) { background: #f6f8fa; }\n"
+	"th.band { font-weight: 600; color: inherit; background: #f6f8fa; white-space: normal; }\n"
+	"tbody tr:hover { background: #f0f6fc; } td { border-top: 1px solid #eef1f4; }\n"
 	".number { text-align: right; } .prose { white-space: normal; min-width: 30ch; }\n"
 	".strong { font-weight: 600; } .quiet { color: var(--quiet); } .good { color: #116329; }\n"
 	".warning { color: #8a5700; } .bad { color: #b3261e; }\n"
@@ -117,6 +118,10 @@ static void put_table(GString *out, const struct block *block)
 	put_headers(out, table, used);
 	put(out, "</thead><tbody>\n");
 	for (guint row = 0; row < table_rows(table); row++) {
+		const char *band = table_cell_at(table, row, 0).band;
+
+		if (band)
+			put(out, "<tr><th colspan=\"%u\" class=\"band\">%s</th></tr>\n", used->len, band);
 		put(out, "<tr>");
 		for (guint i = 0; i < used->len; i++) {
 			guint column = g_array_index(used, guint, i);

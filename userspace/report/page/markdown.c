@@ -92,6 +92,15 @@ static void put_table(GString *out, const struct block *block)
 	}
 	put_header(out, block->table, used);
 	for (guint row = 0; row < table_rows(block->table); row++) {
+		const char *band = table_cell_at(block->table, row, 0).band;
+
+		if (band) {
+			g_string_append(out, "| ");
+			put_toned(out, TONE_STRONG, band);
+			for (guint i = 0; i < used->len; i++)
+				g_string_append(out, " |");
+			g_string_append_c(out, '\n');
+		}
 		for (guint i = 0; i < used->len; i++) {
 			struct table_cell cell =
 				table_cell_at(block->table, row, g_array_index(used, guint, i));

@@ -136,7 +136,7 @@ void table_column(struct table *table, enum column_style style, const char *head
 
 static void add_cell(struct table *table, enum tone tone, const char *kept)
 {
-	struct table_cell cell = { tone, kept };
+	struct table_cell cell = { tone, kept, g_steal_pointer(&table->band) };
 	guint column = table->cells->len % table->columns->len;
 
 	g_array_index(table->columns, struct table_column, column).used |= *kept != '\0';
@@ -151,6 +151,11 @@ void table_cell(struct table *table, enum tone tone, const char *text)
 void table_cellf(struct table *table, enum tone tone, const char *format, ...)
 {
 	add_cell(table, tone, KEEP_FORMATTED(table->page, format));
+}
+
+void table_band(struct table *table, const char *text)
+{
+	table->band = keep(table->page, text);
 }
 
 void table_end_row(struct table *table)

@@ -42,12 +42,13 @@ struct table_column {
 struct table_cell {
 	enum tone tone;
 	const char *text;
+	const char *band; /* on the first cell of a row */
 };
 
 struct table {
 	struct page *page;
 	GArray *columns, *cells;
-	const char *group;
+	const char *group, *band; /* for the next column, and the next row */
 };
 
 struct plot_point {

@@ -22,6 +22,7 @@ struct layout {
 	const struct table *table;
 	GArray *columns;
 	int *widths; /* by the table's index */
+	int indent;
 };
 
 static int character_width(gunichar character)
@@ -115,7 +116,7 @@ static int span_width(const struct layout *layout, guint first, guint count)
 
 static int room_left(const struct layout *layout)
 {
-	return PAGE_WIDTH - INDENT - span_width(layout, 0, layout->columns->len);
+	return PAGE_WIDTH - layout->indent - span_width(layout, 0, layout->columns->len);
 }
 
 static int content_width(const struct table *table, guint column)
@@ -169,10 +170,10 @@ struct box {
 	bool right;
 };
 
-static void put_boxes(struct writer *writer, struct box *boxes, guint count)
+static void put_boxes(struct writer *writer, int indent, struct box *boxes, guint count)
 {
 	for (bool more = true; more; end_line(writer)) {
-		int column = INDENT;
+		int column = indent;
 
 		more = false;
 		for (struct box *box = boxes; box < boxes + count; box++) {
@@ -205,7 +206,7 @@ static void put_groups(struct writer *writer, const struct layout *layout)
 		boxes[headers->len] = (struct box){ { TONE_QUIET, header->str }, width };
 		g_ptr_array_add(headers, g_string_free(header, FALSE));
 	}
-	put_boxes(writer, boxes, headers->len);
+	put_boxes(writer, layout->indent, boxes, headers->len);
 }
 
 static void put_part(struct writer *writer, const struct layout *layout)
@@ -219,34 +220,49 @@ static void put_part(struct writer *writer, const struct layout *layout)
 		boxes[place] = (struct box){ { TONE_QUIET, column_at(layout, place)->header },
 					     layout->widths[index_at(layout, place)],
 					     column_at(layout, place)->style == COLUMN_NUMBER };
-	put_boxes(writer, boxes, count);
+	put_boxes(writer, layout->indent, boxes, count);
 	for (guint row = 0; row < table_rows(layout->table); row++) {
+		put_wrapped(writer, INDENT, TONE_STRONG,
+			    table_cell_at(layout->table, row, 0).band ?: "");
+		end_line(writer);
 		for (guint place = 0; place < count; place++)
 			boxes[place].cell =
 				table_cell_at(layout->table, row, index_at(layout, place));
-		put_boxes(writer, boxes, count);
+		put_boxes(writer, layout->indent, boxes, count);
 	}
 }
 
-/* Takes the keys, and from the next column on as many others as fit. Returns the one after. */
+/*
+ * Takes the keys, and from the next column on as many others as fit, keeping a group together
+ * where it can. Returns the column after.
+ */
 static guint fill_part(const struct layout *layout, const GArray *used, guint next)
 {
-	guint taken = 0, i;
+	guint taken = 0, in_group = 0;
+	const char *group = NULL;
 
 	g_array_set_size(layout->columns, 0);
-	for (i = 0; i < used->len; i++) {
-		guint column = g_array_index(used, guint, i);
-		bool key = table_column_at(layout->table, column)->style == COLUMN_KEY;
+	for (guint i = 0; i < used->len; i++) {
+		guint index = g_array_index(used, guint, i);
+		const struct table_column *column = table_column_at(layout->table, index);
 
-		if (i < next && !key)
+		if (i < next && column->style != COLUMN_KEY)
 			continue;
-		layout->widths[column] = least_width(layout->table, column);
-		if (taken && room_left(layout) < GAP + layout->widths[column])
-			break;
-		g_array_append_val(layout->columns, column);
-		taken += !key;
+		if (!column->group || g_strcmp0(column->group, group) != 0)
+			in_group = 0;
+		group = column->group;
+		layout->widths[index] = least_width(layout->table, index);
+		if (taken && room_left(layout) < GAP + layout->widths[index]) {
+			guint returned = in_group < taken ? in_group : 0;
+
+			g_array_set_size(layout->columns, layout->columns->len - returned);
+			return i - returned;
+		}
+		g_array_append_val(layout->columns, index);
+		taken += column->style != COLUMN_KEY;
+		in_group++;
 	}
-	return i;
+	return used->len;
 }
 
 static void put_caption(struct writer *writer, const struct block *block, bool continued)
@@ -266,7 +282,8 @@ static void put_table(struct writer *writer, const struct block *block)
 	g_autoptr(GArray) used = table_used_columns(block->table);
 	g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(guint));
 	g_autofree int *widths = g_new0(int, block->table->columns->len);
-	struct layout layout = { block->table, columns, widths };
+	bool banded = table_cell_at(block->table, 0, 0).band;
+	struct layout layout = { block->table, columns, widths, banded ? 2 * INDENT : INDENT };
 
 	for (guint next = 0; next < used->len;) {
 		if (next)

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include "report/cells.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/document.h"
+#include "lib/scope.h"
+
+static const struct {
+	const char *label;
+	double scale;
+} points[] = { { "K", 1 }, { "2K", 2 }, { "4K", 4 } };
+
+bool cell_is(const json_t *cell, const char *verdict)
+{
+	return !g_strcmp0(text_at(cell, "verdict"), verdict);
+}
+
+enum tone cell_tone(const json_t *cell)
+{
+	if (cell_is(cell, "LINEAR"))
+		return TONE_GOOD;
+	if (cell_is(cell, "NONLINEAR") && !true_at(cell, "within_noise"))
+		return TONE_BAD;
+	return cell_is(cell, "NONLINEAR") || cell_is(cell, "UNRESOLVED") ? TONE_WARNING : TONE_QUIET;
+}
+
+const char *cell_verdict(const json_t *cell)
+{
+	return true_at(cell, "within_noise") ? "NONLINEAR*" : text_at(cell, "verdict") ?: FIGURE_ABSENT;
+}
+
+struct figure cell_marginal(const struct view_column *column, const json_t *cell)
+{
+	struct figure figure = { "" };
+
+	if (!cell_is(cell, "LINEAR"))
+		return figure;
+	figure = figure_in(column->unit, number_at(cell, "marginal"));
+	/* One simulated run has no spread to show. */
+	if (column->family != FAMILY_SIMULATED) {
+		g_strlcat(figure.text, " ", sizeof(figure.text));
+		g_strlcat(figure.text, figure_spread(number_at(cell, "rsd")).text, sizeof(figure.text));
+	}
+	return figure;
+}
+
+double cell_point(const json_t *cell, size_t point, const char *key)
+{
+	return number_at(json_array_get(value_at(cell, "points"), point), key);
+}
+
+/* How far the furthest repeat is from its median; not as a share where a median is 0 or small. */
+static struct figure points_spread(const struct view_column *column, const json_t *cell)
+{
+	double distance = 0, share = 0, least = INFINITY;
+	struct figure figure;
+
+	for (size_t i = 0; i < KCOST_COUNT(points); i++) {
+		double median = cell_point(cell, i, "median");
+		double furthest = fmax(cell_point(cell, i, "max") - median,
+				       median - cell_point(cell, i, "min"));
+
+		distance = fmax(distance, furthest);
+		share = fmax(share, furthest / median);
+		least = fmin(least, median);
+	}
+	if (least >= 100 && share < 10)
+		return figure_spread(share);
+	if (is_below_resolution(column, least + distance))
+		return (struct figure){ "" };
+	g_snprintf(figure.text, sizeof(figure.text), "±%s",
+		   distance ? reading_figure(column, distance, false).text : "0");
+	return figure;
+}
+
+void points_columns(struct table *table)
+{
+	for (size_t i = 0; i < KCOST_COUNT(points); i++)
+		table_column(table, COLUMN_NUMBER, points[i].label);
+	table_column(table, COLUMN_NUMBER, "spread");
+}
+
+void points_cells(struct table *table, const struct view_column *column, const json_t *cell,
+		  bool exact)
+{
+	bool spread = value_at(cell, "points") && column->family != FAMILY_SIMULATED;
+
+	for (size_t i = 0; i < KCOST_COUNT(points); i++)
+		table_cell(table, TONE_PLAIN,
+			   reading_figure(column, cell_point(cell, i, "median"), exact).text);
+	table_cell(table, TONE_QUIET, spread ? points_spread(column, cell).text : "");
+}
+
+static struct figure fixed_cost(const struct view_column *column, const json_t *cell)
+{
+	double fixed = number_at(cell, "fixed");
+
+	if (!cell_is(cell, "LINEAR"))
+		return (struct figure){ "" };
+	return reading_figure(column, fixed, false);
+}
+
+void cell_table(struct table *table, const struct view *view, const json_t *place)
+{
+	g_autofree char *per = g_strconcat("per ", view_unit_of_work(view), NULL);
+	const struct view_column *above = NULL;
+
+	table_column(table, COLUMN_KEY, "");
+	table_column(table, COLUMN_TEXT, "verdict");
+	table_column(table, COLUMN_NUMBER, per);
+	table_column(table, COLUMN_NUMBER, "fixed");
+	table_group(table, "median per window");
+	points_columns(table);
+	for (const struct view_column *column = view->columns; column->name; column++) {
+		const json_t *cell =
+			view_cell(view, shown_at(place, "row"), integer_at(place, "n"), column->name);
+
+		if (column->why || !cell || (column->family == FAMILY_ROW && !value_at(cell, "points")))
+			continue;
+		if (!above || above->family != column->family)
+			table_band(table, view_heading(view, column->family));
+		above = column;
+		table_cell(table, TONE_PLAIN, column->name);
+		table_cell(table, cell_tone(cell), cell_verdict(cell));
+		table_cell(table, TONE_STRONG, cell_marginal(column, cell).text);
+		table_cell(table, TONE_PLAIN, fixed_cost(column, cell).text);
+		points_cells(table, column, cell, view->full);
+	}
+}
+
+void cell_legend(struct page *page, const struct view *view)
+{
+	static const char *const meanings[][2] = {
+		{ "FLAT", "does not grow with K" },
+		{ "UNRESOLVED", "too noisy to price" },
+		{ "NONLINEAR", "the two slopes differ" },
+		{ "NONLINEAR*", "the two slopes differ, but within noise" },
+	};
+	g_autoptr(GString) legend = g_string_new(NULL);
+	bool used[KCOST_COUNT(meanings)] = { false };
+	size_t i;
+	json_t *cell;
+
+	json_array_foreach(value_at(view->derived, "cells"), i, cell)
+		for (size_t m = 0; m < KCOST_COUNT(meanings); m++)
+			used[m] |= !strcmp(cell_verdict(cell), meanings[m][0]);
+	for (size_t m = 0; m < KCOST_COUNT(meanings); m++)
+		if (used[m])
+			g_string_append_printf(legend, "%s: %s. ", meanings[m][0], meanings[m][1]);
+	if (json_array_size(value_at(view->derived, "cells")))
+		page_paragraph(page, TONE_QUIET,
+			       "%sA cost's ± is its relative standard deviation; spread is the furthest "
+			       "repeat from its median.",
+			       legend->str);
+}
+
+char *axis_label(const struct view_column *column, const char *per)
+{
+	return g_strdup_printf("%s per %s", strcmp(column->unit, "count") ? column->unit : column->name,
+			       per);
+}
+
+struct plot *points_plot(struct page *page, const struct view *view, const char *title,
+			 const struct view_column *column)
+{
+	g_autofree char *caption = g_strdup_printf("%s%s%s: %s", title, *title ? ", " : "",
+						   column->name, view_heading(view, column->family));
+	g_autofree char *y_label = axis_label(column, "window");
+	g_autofree char *x_label = g_strconcat(view_unit_of_work(view), "s", NULL);
+	struct plot *plot = page_plot(page, caption, x_label, y_label);
+
+	plot_tick(plot, 0, "0");
+	for (size_t i = 0; i < KCOST_COUNT(points); i++)
+		plot_tick(plot, points[i].scale, points[i].label);
+	return plot;
+}
+
+void points_series(struct plot *plot, int colour, const char *name, const json_t *cell)
+{
+	g_autofree char *label = g_strdup_printf("%s%s%s", name, *name ? ": " : "", cell_verdict(cell));
+
+	plot_series(plot, SERIES_JOINED, colour, label);
+	for (size_t i = 0; i < KCOST_COUNT(points); i++)
+		plot_point_range(plot, points[i].scale, cell_point(cell, i, "median"),
+				 cell_point(cell, i, "min"), cell_point(cell, i, "max"));
+}
