@@ -56,7 +56,7 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	$(COMPILE) -MD -MP -c $< -o $@
 
 $(BUILD)/kcost: $(CLI_OBJECTS) $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(LINK) $^ $(TOOL_LIBS) -Wl,--warn-unresolved-symbols -Wl,-z,lazy -o $@
+	$(LINK) $^ $(TOOL_LIBS) -o $@
 
 # One object with its hidden names made local, so that none can clash with a client's.
 $(BUILD)/libkcost.a: $(LIB_OBJECTS)
