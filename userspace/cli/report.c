@@ -69,7 +69,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case ARGP_KEY_END:
 		if (!request->receipt)
-			argp_error(state, "name a receipt, such as one from `kcost stat -o R.json`");
+			argp_error(state,
+				   "name a receipt, such as one from `kcost stat -o R.json`");
 		settle_format(state, request);
 		return 0;
 	default:
@@ -81,8 +82,8 @@ static bool same_file(const char *first, const char *second)
 {
 	struct stat a, b;
 
-	return !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
+	return !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static int write_to(FILE *out, const json_t *receipt, const struct request *request)
@@ -129,8 +130,10 @@ int cmd_report(int argc, char **argv)
 	static const struct argp parser = {
 		options, parse_option, "RECEIPT.json",
 		"Print a receipt as text, Markdown, tidy CSV or one self-contained HTML page.\v"
-		"The figures are checked against the raw readings first. If they do not follow, nothing "
-		"is printed and the exit status is 1. The HTML page has plots where gnuplot is installed."
+		"The figures are checked against the raw readings first. If they do not follow, "
+		"nothing "
+		"is printed and the exit status is 1. The HTML page has plots where gnuplot is "
+		"installed."
 	};
 	struct request request = { 0 };
 

@@ -84,15 +84,17 @@ static void put_costs(struct table *table, const struct view *view, const struct
 	for (size_t c = 0; c < choice->count; c++) {
 		const struct view_column *column = choice->columns[c];
 
-		table_group(table, column->family == FAMILY_KERNEL ? "kernel, per window at K" :
-								     view_heading(view, column->family));
+		table_group(table, column->family == FAMILY_KERNEL
+					   ? "kernel, per window at K"
+					   : view_heading(view, column->family));
 		table_column(table, COLUMN_NUMBER, short_name(column));
 	}
 	json_array_foreach(value_at(view->raw, "cells"), i, place) {
 		if (!begin_line(table, view, place, &above))
 			continue;
 		for (size_t c = 0; c < choice->count; c++)
-			put_cost(table, choice->columns[c], cell_at(view, place, choice->columns[c]));
+			put_cost(table, choice->columns[c],
+				 cell_at(view, place, choice->columns[c]));
 	}
 }
 
@@ -107,7 +109,8 @@ static void put_main_costs(struct page *page, const struct view *view)
 		choose(&choice, view_measured(view, absent[i].name) ?: &absent[i]);
 	choose_measured(&choice, view, "cycles");
 	choose(&choice, view_measured(view, "cpu_ns") ?: view_measured(view, "wall_ns"));
-	choose_measured(&choice, view, "sys_ns syscalls switches_voluntary switches_involuntary irqs");
+	choose_measured(&choice, view,
+			"sys_ns syscalls switches_voluntary switches_involuntary irqs");
 	if (!view_measured(view, "sys_ns"))
 		choose_measured(&choice, view, "rusage_sys_ns");
 	if (!view_measured(view, "switches_voluntary"))
@@ -122,8 +125,11 @@ static void put_other_costs(struct page *page, const struct view *view)
 
 	choose_measured(&choice, view, "cond_branches l1d_access l1d_miss l1i_miss");
 	choose_measured(&choice, view, "faults rusage_sys_ns rusage_switches");
-	put_costs(page_table(page, "Further counters per transition, and further kernel work per window at K"),
-		  view, &choice);
+	put_costs(
+		page_table(
+			page,
+			"Further counters per transition, and further kernel work per window at K"),
+		view, &choice);
 }
 
 static void put_medians(struct page *page, const struct view *view)
@@ -141,8 +147,9 @@ static void put_medians(struct page *page, const struct view *view)
 	for (size_t c = 0; c < choice.count; c++) {
 		const struct view_column *column = choice.columns[c];
 		bool user = !strcmp(column->domain, "user");
-		g_autofree char *header = g_strdup_printf(
-			"%s, %s", column->name, user ? "user-domain" : view_heading(view, column->family));
+		g_autofree char *header =
+			g_strdup_printf("%s, %s", column->name,
+					user ? "user-domain" : view_heading(view, column->family));
 
 		table_group(table, header);
 		points_columns(table);
@@ -151,7 +158,8 @@ static void put_medians(struct page *page, const struct view *view)
 		if (!begin_line(table, view, place, &above))
 			continue;
 		for (size_t c = 0; c < choice.count; c++)
-			points_cells(table, choice.columns[c], cell_at(view, place, choice.columns[c]), false);
+			points_cells(table, choice.columns[c],
+				     cell_at(view, place, choice.columns[c]), false);
 	}
 }
 
@@ -173,7 +181,8 @@ static void put_overview_plot(struct page *page, const struct view *view,
 			      const struct view_column *column)
 {
 	bool per_window = is_per_window(column);
-	g_autofree char *title = g_strdup_printf("%s: %s", column->name, view_heading(view, column->family));
+	g_autofree char *title =
+		g_strdup_printf("%s: %s", column->name, view_heading(view, column->family));
 	g_autofree char *y_label = axis_label(column, per_window ? "window at K" : "transition");
 	struct plot *plot = page_plot(page, title, "contexts (n)", y_label);
 	double rows = (double)json_array_size(value_at(view->raw, "rows"));
@@ -183,7 +192,8 @@ static void put_overview_plot(struct page *page, const struct view *view,
 	json_t *entry;
 
 	json_array_foreach(value_at(view->raw, "campaign.file.n"), i, entry)
-		plot_tick(plot, log2(json_number_value(entry)), figure_count(json_number_value(entry)).text);
+		plot_tick(plot, log2(json_number_value(entry)),
+			  figure_count(json_number_value(entry)).text);
 	if (wants_logarithm(view, column))
 		plot_logarithmic(plot);
 	json_array_foreach(value_at(view->raw, "cells"), i, entry) {
@@ -199,7 +209,8 @@ static void put_overview_plot(struct page *page, const struct view *view,
 		if (per_window)
 			plot_point(plot, x, cell_point(cell, 0, "median"));
 		else
-			plot_point_range(plot, x, cost, spread < cost ? cost - spread : cost, cost + spread);
+			plot_point_range(plot, x, cost, spread < cost ? cost - spread : cost,
+					 cost + spread);
 	}
 }
 
@@ -254,7 +265,8 @@ static void put_every_cell(struct page *page, const struct view *view)
 			continue;
 		if (g_strcmp0(row, above) != 0)
 			page_fold(page, "Every column of %s", above = row);
-		cell_table(page_table(page, "%s, n = %lld", row, integer_at(place, "n")), view, place);
+		cell_table(page_table(page, "%s, n = %lld", row, integer_at(place, "n")), view,
+			   place);
 	}
 }
 
@@ -264,12 +276,12 @@ void report_campaign(struct page *page, const struct view *view)
 		page_heading(page, "Cost by row and n");
 	put_overview_plots(page, view);
 	put_main_costs(page, view);
-	cell_legend(page, view);
-	if (view->full) {
+	if (view->full)
 		put_other_costs(page, view);
-		put_every_cell(page, view);
-	} else {
+	else
 		put_medians(page, view);
-	}
+	cell_legend(page);
+	if (view->full)
+		put_every_cell(page, view);
 	report_footprint(page, view);
 }

@@ -23,7 +23,8 @@ enum tone cell_tone(const json_t *cell)
 		return TONE_GOOD;
 	if (cell_is(cell, "NONLINEAR") && !true_at(cell, "within_noise"))
 		return TONE_BAD;
-	return cell_is(cell, "NONLINEAR") || cell_is(cell, "UNRESOLVED") ? TONE_WARNING : TONE_QUIET;
+	return cell_is(cell, "NONLINEAR") || cell_is(cell, "UNRESOLVED") ? TONE_WARNING
+									 : TONE_QUIET;
 }
 
 const char *cell_verdict(const json_t *cell)
@@ -41,7 +42,8 @@ struct figure cell_marginal(const struct view_column *column, const json_t *cell
 	/* One simulated run has no spread to show. */
 	if (column->family != FAMILY_SIMULATED) {
 		g_strlcat(figure.text, " ", sizeof(figure.text));
-		g_strlcat(figure.text, figure_spread(number_at(cell, "rsd")).text, sizeof(figure.text));
+		g_strlcat(figure.text, figure_spread(number_at(cell, "rsd")).text,
+			  sizeof(figure.text));
 	}
 	return figure;
 }
@@ -114,10 +116,11 @@ void cell_table(struct table *table, const struct view *view, const json_t *plac
 	table_group(table, "median per window");
 	points_columns(table);
 	for (const struct view_column *column = view->columns; column->name; column++) {
-		const json_t *cell =
-			view_cell(view, shown_at(place, "row"), integer_at(place, "n"), column->name);
+		const json_t *cell = view_cell(view, shown_at(place, "row"), integer_at(place, "n"),
+					       column->name);
 
-		if (column->why || !cell || (column->family == FAMILY_ROW && !value_at(cell, "points")))
+		if (column->why || !cell ||
+		    (column->family == FAMILY_ROW && !value_at(cell, "points")))
 			continue;
 		if (!above || above->family != column->family)
 			table_band(table, view_heading(view, column->family));
@@ -130,43 +133,38 @@ void cell_table(struct table *table, const struct view *view, const json_t *plac
 	}
 }
 
-void cell_legend(struct page *page, const struct view *view)
+void cell_legend(struct page *page)
 {
 	static const char *const meanings[][2] = {
-		{ "FLAT", "does not grow with K" },
+		{ "FLAT", "no growth beyond the noise" },
 		{ "UNRESOLVED", "too noisy to price" },
-		{ "NONLINEAR", "the two slopes differ" },
-		{ "NONLINEAR*", "the two slopes differ, but within noise" },
+		{ "NONLINEAR", "the slopes differ" },
+		{ "NONLINEAR*", "the slopes differ, but within noise" },
 	};
 	g_autoptr(GString) legend = g_string_new(NULL);
-	bool used[KCOST_COUNT(meanings)] = { false };
-	size_t i;
-	json_t *cell;
 
-	json_array_foreach(value_at(view->derived, "cells"), i, cell)
-		for (size_t m = 0; m < KCOST_COUNT(meanings); m++)
-			used[m] |= !strcmp(cell_verdict(cell), meanings[m][0]);
-	for (size_t m = 0; m < KCOST_COUNT(meanings); m++)
-		if (used[m])
-			g_string_append_printf(legend, "%s: %s. ", meanings[m][0], meanings[m][1]);
-	if (json_array_size(value_at(view->derived, "cells")))
-		page_paragraph(page, TONE_QUIET,
-			       "%sA cost's ± is its relative standard deviation; spread is the furthest "
-			       "repeat from its median.",
-			       legend->str);
+	for (size_t i = 0; i < KCOST_COUNT(meanings); i++)
+		if (page_has_cell(page, meanings[i][0]))
+			g_string_append_printf(legend, "%s: %s. ", meanings[i][0], meanings[i][1]);
+	page_paragraph(
+		page, TONE_QUIET,
+		"%sOnly a LINEAR cost is priced, ± its relative standard deviation. Spread is "
+		"how far the furthest repeat lies from its median.",
+		legend->str);
 }
 
 char *axis_label(const struct view_column *column, const char *per)
 {
-	return g_strdup_printf("%s per %s", strcmp(column->unit, "count") ? column->unit : column->name,
-			       per);
+	return g_strdup_printf("%s per %s",
+			       strcmp(column->unit, "count") ? column->unit : column->name, per);
 }
 
 struct plot *points_plot(struct page *page, const struct view *view, const char *title,
 			 const struct view_column *column)
 {
-	g_autofree char *caption = g_strdup_printf("%s%s%s: %s", title, *title ? ", " : "",
-						   column->name, view_heading(view, column->family));
+	g_autofree char *caption =
+		g_strdup_printf("%s%s%s: %s", title, *title ? ", " : "", column->name,
+				view_heading(view, column->family));
 	g_autofree char *y_label = axis_label(column, "window");
 	g_autofree char *x_label = g_strconcat(view_unit_of_work(view), "s", NULL);
 	struct plot *plot = page_plot(page, caption, x_label, y_label);
@@ -179,7 +177,8 @@ struct plot *points_plot(struct page *page, const struct view *view, const char 
 
 void points_series(struct plot *plot, int colour, const char *name, const json_t *cell)
 {
-	g_autofree char *label = g_strdup_printf("%s%s%s", name, *name ? ": " : "", cell_verdict(cell));
+	g_autofree char *label =
+		g_strdup_printf("%s%s%s", name, *name ? ": " : "", cell_verdict(cell));
 
 	plot_series(plot, SERIES_JOINED, colour, label);
 	for (size_t i = 0; i < KCOST_COUNT(points); i++)

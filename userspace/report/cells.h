@@ -27,8 +27,8 @@ void points_cells(struct table *table, const struct view_column *column, const j
 /* Every measured column of one entry of raw.cells, a line each. */
 void cell_table(struct table *table, const struct view *view, const json_t *place);
 
-/* Says what the words and signs mean that the receipt's cells use. */
-void cell_legend(struct page *page, const struct view *view);
+/* Says what the words and signs mean in the tables so far. */
+void cell_legend(struct page *page);
 
 /* A plot of K, 2K and 4K, and one cell's series in it. */
 struct plot *points_plot(struct page *page, const struct view *view, const char *title,

@@ -10,16 +10,18 @@ const char *window_sentence(const struct view *view)
 {
 	const json_t *first_run = json_array_get(value_at(view->raw, "runs"), 0);
 
-	if (text_at(view->raw, "window"))
-		return text_at(view->raw, "window");
 	if (view->campaign)
-		return "from when a row is ready to the end of its loop, with all threads and children";
+		return "from when a row is ready to the end of its loop, with all threads and "
+		       "children";
 	if (!strcmp(view->kind, "regions"))
 		return "from a region's begin to its end, on the calling thread alone";
+	if (view->imported)
+		return "as the source of the imported observations set it";
 	if (!strcmp(view->kind, "control"))
 		return "around the known loop, on its thread alone";
 	if (value_at(first_run, "windows"))
-		return "from each enable to the next disable, summed, with all threads and children";
+		return "from each enable to the next disable, summed, with all threads and "
+		       "children";
 	return "from exec to exit, with all threads and children";
 }
 
@@ -45,8 +47,8 @@ static void put_origin(struct page *page, const struct view *view)
 
 	page_fact(page, "Standing", is_admitted(view) ? TONE_GOOD : TONE_WARNING, "%s",
 		  is_admitted(view) ? "ADMITTED" : "SMOKE: useful, but it carries no claim");
-	page_fact(page, "Host", TONE_PLAIN, "%s, %s, Linux %s%s", shown_at(host, "cpu_model"),
-		  shown_at(host, "arch"), shown_at(host, "kernel"),
+	page_fact(page, view->imported ? "Analysed on" : "Host", TONE_PLAIN, "%s, %s, Linux %s%s",
+		  shown_at(host, "cpu_model"), shown_at(host, "arch"), shown_at(host, "kernel"),
 		  json_is_true(guest) || json_is_string(guest) ? ", in a guest" : "");
 	page_fact(page, "Started", TONE_PLAIN, "%s, with kcost %s", shown_at(view->raw, "started"),
 		  shown_at(view->raw, "tool.version"));
@@ -55,10 +57,9 @@ static void put_origin(struct page *page, const struct view *view)
 void report_opening(struct page *page, const struct view *view)
 {
 	g_autofree char *subject = view_subject(view);
-	bool imported = true_at(view->derived, "control.imported") && !view->campaign;
 	g_autofree char *mark = g_strconcat(shown_at(view->derived, "standing"),
 					    view->simulated ? ", simulated counters" : "",
-					    imported ? ", imported" : "", NULL);
+					    view->imported ? ", imported" : "", NULL);
 	const json_t *first_pass = json_array_get(value_at(view->raw, "schedule.passes"), 0);
 
 	page_title(page, "kcost %s: %s", view->campaign ? "run" : view->kind, subject);
@@ -71,10 +72,9 @@ void report_opening(struct page *page, const struct view *view)
 			  integer_at(first_pass, "repeats"));
 	if (json_array_size(value_at(view->raw, "runs")))
 		page_fact(page, "Window", TONE_PLAIN, "%s", window_sentence(view));
-	if (view->campaign)
-		page_fact(page, "F-KC-6", TONE_PLAIN, "%s", shown_at(view->derived, "fkc6.sentence"));
-	if (text_at(view->raw, "interrupted"))
-		page_fact(page, "Cut short", TONE_BAD, "%s", text_at(view->raw, "interrupted"));
+	if (value_at(view->derived, "fkc6"))
+		page_fact(page, "F-KC-6", TONE_PLAIN, "%s",
+			  shown_at(view->derived, "fkc6.sentence"));
 }
 
 /* Lists each sentence once, after all the names that it is true of. */
@@ -104,8 +104,6 @@ static void group(json_t *names_by_sentence, const char *sentence, const char *n
 static void put_absent(struct page *page, const struct view *view)
 {
 	json_auto_t *absent = json_object();
-	size_t i;
-	json_t *row;
 
 	for (const struct view_column *column = view->columns; column->name; column++) {
 		const char *remedy = text_at(column->entry, "remedy");
@@ -114,30 +112,8 @@ static void put_absent(struct page *page, const struct view *view)
 		if (column->why)
 			group(absent, sentence, column->name);
 	}
-	json_array_foreach(value_at(view->raw, "rows"), i, row) {
-		const char *why = text_at(row, "error") ?: text_at(row, "skipped");
-
-		if (why)
-			group(absent, why, shown_at(row, "name"));
-	}
-	if (json_object_size(absent))
-		page_heading(page, "Not measured");
+	page_heading(page, "Not measured");
 	put_grouped(page, TONE_PLAIN, absent);
-}
-
-static bool has_unseen_time(const struct view *view)
-{
-	size_t i;
-	json_t *run;
-
-	for (const struct view_column *column = view->columns; column->name; column++)
-		json_array_foreach(is_below_resolution(column, 0) ? value_at(view->raw, "runs") : NULL, i, run) {
-			const json_t *reading = json_object_get(value_at(run, "readings"), column->name);
-
-			if (json_is_number(reading) && json_number_value(reading) == 0)
-				return true;
-		}
-	return false;
 }
 
 static void put_notes(struct page *page, const struct view *view)
@@ -155,14 +131,22 @@ static void put_notes(struct page *page, const struct view *view)
 	put_grouped(page, TONE_WARNING, notes);
 	if (view->simulated)
 		page_item(page, TONE_WARNING,
-			  "Simulated counts come from one run under cachegrind. They compare a program "
+			  "Simulated counts come from one run under cachegrind. They compare a "
+			  "program "
 			  "with itself, and never rank rows.");
 	if (errors && value_at(view->derived, "cells"))
 		page_item(page, TONE_PLAIN, "sys_ns is time inside syscalls; %s.", errors);
-	if (has_unseen_time(view) && (view->full || !view->campaign || !view_measured(view, "sys_ns")))
-		page_item(page, TONE_PLAIN, "\"" BELOW_RESOLUTION "\" is a time below rusage's resolution, not zero.");
+	if (page_has_cell(page, BELOW_RESOLUTION))
+		page_item(page, TONE_PLAIN,
+			  "\"" BELOW_RESOLUTION
+			  "\" is a time below rusage's resolution, not zero.");
 	if (view->campaign && view_measured(view, "switches_voluntary"))
-		page_item(page, TONE_PLAIN, "vcsw and ivcsw are switches_voluntary and switches_involuntary.");
+		page_item(page, TONE_PLAIN,
+			  "vcsw and ivcsw are switches_voluntary and switches_involuntary.");
+	if (value_at(view->raw, "sources.overhead"))
+		page_item(page, TONE_PLAIN,
+			  "An empty window is libkcost's own cost. Each window holds it once; "
+			  "nothing was subtracted.");
 	if (module)
 		page_item(page, TONE_PLAIN, "The kcost module, version %s, was in use.", module);
 }
@@ -183,7 +167,8 @@ static void put_sources(struct page *page, const struct view *view)
 		if (column->why)
 			continue;
 		table_cell(table, TONE_PLAIN, column->name);
-		table_cell(table, TONE_PLAIN, strcmp(column->domain, "both") ? column->domain : "user plus kernel");
+		table_cell(table, TONE_PLAIN,
+			   strcmp(column->domain, "both") ? column->domain : "user plus kernel");
 		table_cell(table, TONE_PLAIN, column->unit);
 		table_cell(table, TONE_PLAIN, column->source);
 		table_cell(table, TONE_PLAIN, text_at(column->entry, "witness"));

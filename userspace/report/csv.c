@@ -8,7 +8,7 @@
 #include "lib/scope.h"
 #include "report/sections.h"
 
-#define HEADER                                                                            \
+#define HEADER                                                                             \
 	"subject,standing,table,row,n,counter,domain,label,unit,source,simulated,verdict," \
 	"statistic,scale,repeat,value,note\n"
 
@@ -139,6 +139,15 @@ static void put_derived(struct line base)
 		line = about(base, "ratio", entry);
 		put_line(&line, text_at(entry, "name"), value_at(entry, "value"), NULL);
 	}
+	json_array_foreach(value_at(derived, "breakdown"), i, entry) {
+		struct view_column column = { text_at(entry, "name"), "kernel", .source = "probes",
+					      .family = FAMILY_KERNEL };
+
+		line = about(base, text_at(entry, "kind"), entry);
+		line.column = &column;
+		if (value_at(derived, "summary"))
+			put_figures(&line, entry, "count ns", put_line);
+	}
 	json_array_foreach(value_at(derived, "ranking"), i, entry) {
 		line = about(base, "ranking", entry);
 		put_figures(&line, entry, "rank ratio distinct", put_line);
@@ -161,7 +170,8 @@ static void put_derived(struct line base)
 static void put_control(struct line line)
 {
 	const json_t *control = value_at(line.view->derived, "control");
-	const char *counter;
+	const char *domain = text_at(line.view->raw, "control.domain") ?: "user", *counter;
+	bool imported = !g_strcmp0(text_at(line.view->raw, "control.origin"), "imported");
 	json_t *fit;
 
 	if (!control)
@@ -169,13 +179,25 @@ static void put_control(struct line line)
 	line = about(line, "control", control);
 	put_line(&line, "side", NULL, text_at(control, "side"));
 	json_object_foreach(value_at(control, "slopes"), counter, fit) {
-		struct view_column column = { counter, "user", "count per interrupt",
-					      true_at(control, "imported") ? "imported" : "perf_event",
-					      .family = FAMILY_USER };
+		struct view_column column = { counter, domain, "count per interrupt",
+					      imported ? "imported" : "perf_event",
+					      .family = strcmp(domain, "both") ? FAMILY_USER
+									       : FAMILY_BOTH };
 
 		line.column = &column;
 		put_figures(&line, fit, "slope low high", put_line);
 	}
+}
+
+static void put_overhead(struct line line)
+{
+	const json_t *overhead = value_at(line.view->raw, "sources.overhead");
+
+	line.table = "overhead";
+	for (line.column = line.view->columns; line.column->name; line.column++)
+		if (json_object_get(overhead, line.column->name))
+			put_reading(&line, "median", json_object_get(overhead, line.column->name),
+				    NULL);
 }
 
 static void put_sentences(struct line line, const char *table, const json_t *sentences)
@@ -233,7 +255,8 @@ static void put_runs(struct line base)
 
 			if (reading && !line.column->why)
 				put_reading(&line, "reading", reading,
-					    json_string_value(json_object_get(value_at(run, "dropped"), name)));
+					    json_string_value(json_object_get(
+						    value_at(run, "dropped"), name)));
 		}
 	}
 }
@@ -246,6 +269,7 @@ void report_csv(GString *out, const struct view *view)
 	g_string_append(out, HEADER);
 	put_derived(line);
 	put_control(line);
+	put_overhead(line);
 	put_words(line);
 	if (view->full)
 		put_runs(line);

@@ -21,13 +21,15 @@ static void put_process(struct table *table, const json_t *process)
 	else
 		table_cell(table, TONE_WARNING, "unresolved");
 	if (isfinite(number_at(process, "min")))
-		table_cellf(table, TONE_QUIET, "%s to %s", figure_bytes(number_at(process, "min")).text,
+		table_cellf(table, TONE_QUIET, "%s to %s",
+			    figure_bytes(number_at(process, "min")).text,
 			    figure_bytes(number_at(process, "max")).text);
 }
 
 static void put_sizes(struct page *page, const struct view *view)
 {
-	struct table *table = page_table(page, "Footprint: images and processes are never compared");
+	struct table *table =
+		page_table(page, "Footprint: images and processes are never compared");
 	size_t i;
 	json_t *entry;
 
@@ -41,13 +43,17 @@ static void put_sizes(struct page *page, const struct view *view)
 	table_column(table, COLUMN_NUMBER, "per context");
 	table_column(table, COLUMN_NUMBER, "min to max");
 	json_array_foreach(value_at(view->derived, "footprint"), i, entry) {
-		const json_t *image = value_at(entry, "image"), *process = value_at(entry, "process");
+		const json_t *image = value_at(entry, "image"),
+			     *process = value_at(entry, "process");
 		double record = number_at(entry, "record_bytes");
 
 		table_cell(table, TONE_PLAIN, shown_at(entry, "row"));
-		table_cell(table, TONE_PLAIN, isfinite(record) ? exact_bytes(record).text : "no byte layout");
-		table_cell(table, TONE_PLAIN, image ? exact_bytes(number_at(image, "text_rodata_bytes")).text : "");
-		table_cell(table, TONE_PLAIN, image ? exact_bytes(number_at(image, "bytes_per_context")).text : "");
+		table_cell(table, TONE_PLAIN,
+			   isfinite(record) ? exact_bytes(record).text : "no byte layout");
+		table_cell(table, TONE_PLAIN,
+			   image ? exact_bytes(number_at(image, "text_rodata_bytes")).text : "");
+		table_cell(table, TONE_PLAIN,
+			   image ? exact_bytes(number_at(image, "bytes_per_context")).text : "");
 		if (process)
 			put_process(table, process);
 		table_end_row(table);
@@ -65,7 +71,8 @@ static void put_extremes(struct table *table, const json_t *runs, const char *pa
 		most = fmax(most, number_at(run, path));
 	}
 	if (least < most)
-		table_cellf(table, TONE_PLAIN, "%s to %s", figure_count(least).text, figure_count(most).text);
+		table_cellf(table, TONE_PLAIN, "%s to %s", figure_count(least).text,
+			    figure_count(most).text);
 	else
 		table_cell(table, TONE_PLAIN, figure_count(most).text);
 }

@@ -13,7 +13,8 @@ static void put_outcome(struct table *table, const json_t *gate)
 	json_t *state;
 
 	if (text_at(gate, "mutant"))
-		table_cell(table, differed ? TONE_GOOD : TONE_BAD, differed ? "caught" : "not caught");
+		table_cell(table, differed ? TONE_GOOD : TONE_BAD,
+			   differed ? "caught" : "not caught");
 	else
 		table_cell(table, passed ? TONE_GOOD : TONE_BAD, passed ? "passed" : "failed");
 	if (differed)
@@ -42,7 +43,8 @@ static void put_gates(struct page *page, const struct view *view)
 	table_column(table, COLUMN_PROSE, "");
 	json_array_foreach(value_at(view->raw, "gates"), i, gate) {
 		table_cell(table, TONE_PLAIN, shown_at(gate, "row"));
-		table_cell(table, TONE_PLAIN, integer_at(gate, "n") ? figure_count(number_at(gate, "n")).text : "");
+		table_cell(table, TONE_PLAIN,
+			   integer_at(gate, "n") ? figure_count(number_at(gate, "n")).text : "");
 		table_cell(table, TONE_PLAIN, text_at(gate, "mutant"));
 		put_outcome(table, gate);
 	}
@@ -97,7 +99,8 @@ static void put_census(struct page *page, const struct view *view)
 		  figure_count(number_at(census, "held")).text,
 		  figure_count(number_at(census, "witnesses")).text);
 	json_array_foreach(value_at(census, "uncovered"), i, place)
-		list_add(uncovered, "%s at n = %.0f", shown_at(place, "row"), number_at(place, "n"));
+		list_add(uncovered, "%s at n = %.0f", shown_at(place, "row"),
+			 number_at(place, "n"));
 	if (uncovered->len)
 		page_fact(page, "No battery for", TONE_WARNING, "%s", uncovered->str);
 	if (!view->full)
@@ -125,8 +128,8 @@ static void put_tally(struct page *page, const struct view *view)
 		caught += mutant && text_at(gate, "failure.field");
 	}
 	page_fact(page, "Gates", passed == builds && caught == mutants ? TONE_PLAIN : TONE_BAD,
-		  "%zu of %zu builds passed the vectors; %zu of %zu mutants were caught", passed, builds,
-		  caught, mutants);
+		  "%zu of %zu builds passed the vectors; %zu of %zu mutants were caught", passed,
+		  builds, caught, mutants);
 }
 
 void report_gates(struct page *page, const struct view *view)

@@ -22,8 +22,9 @@ static void put_price(struct page *page, const struct view *view, const char *ro
 			  cell_marginal(column, cell).text, domain,
 			  figure_in(column->unit, number_at(cell, "fixed")).text);
 	else if (value_at(cell, "range"))
-		page_fact(page, label, cell_tone(cell), "%s; the data allow %s to %s per iteration (%s)",
-			  cell_verdict(cell), figure_time(number_at(cell, "range.low")).text,
+		page_fact(page, label, cell_tone(cell),
+			  "%s; the data allow %s to %s per iteration (%s)", cell_verdict(cell),
+			  figure_time(number_at(cell, "range.low")).text,
 			  figure_time(number_at(cell, "range.high")).text, domain);
 	else
 		page_fact(page, label, cell_tone(cell), "%s, so not priced: %s",
@@ -33,7 +34,8 @@ static void put_price(struct page *page, const struct view *view, const char *ro
 static void put_kernel_work(struct page *page, const struct view *view, const char *row)
 {
 	/* Interrupts and preemption come with time, whatever the program does. */
-	static const char *const caused[] = { "syscalls", "sys_ns", "faults", "switches_voluntary" };
+	static const char *const caused[] = { "syscalls", "sys_ns", "faults",
+					      "switches_voluntary" };
 	g_autoptr(GString) priced = g_string_new(NULL), flat = g_string_new(NULL);
 	g_autoptr(GString) withheld = g_string_new(NULL), sentence = g_string_new(NULL);
 
@@ -44,7 +46,8 @@ static void put_kernel_work(struct page *page, const struct view *view, const ch
 		if (!column || !cell)
 			continue;
 		if (cell_is(cell, "LINEAR"))
-			list_add(priced, "%s %s", figure_in(column->unit, number_at(cell, "marginal")).text,
+			list_add(priced, "%s %s",
+				 figure_in(column->unit, number_at(cell, "marginal")).text,
 				 strcmp(column->name, "sys_ns") ? column->name : "inside syscalls");
 		else
 			list_add(cell_is(cell, "FLAT") ? flat : withheld, "%s", column->name);
@@ -79,8 +82,9 @@ static void put_ranges(struct page *page, const struct view *view, const char *r
 
 static void put_plots(struct page *page, const struct view *view, const char *row)
 {
-	static const char *const plotted[] = { "instructions", "branches", "cycles", "cpu_ns",
-					       "wall_ns", "sys_ns", "syscalls", "faults", "irqs" };
+	static const char *const plotted[] = { "instructions", "branches", "cycles",
+					       "cpu_ns",       "wall_ns",  "sys_ns",
+					       "syscalls",     "faults",   "irqs" };
 
 	for (size_t i = 0; i < KCOST_COUNT(plotted); i++) {
 		const struct view_column *column = view_measured(view, plotted[i]);
@@ -129,11 +133,14 @@ static void put_ranking(struct page *page, const struct view *view,
 		if (strcmp(shown_at(entry, "counter"), column->name) != 0)
 			continue;
 		table_cell(table, TONE_PLAIN, figure_count(rank).text);
-		table_cell(table, TONE_STRONG, cell_marginal(column, view_cell(view, row, 1, column->name)).text);
+		table_cell(table, TONE_STRONG,
+			   cell_marginal(column, view_cell(view, row, 1, column->name)).text);
 		table_cellf(table, TONE_PLAIN, "%.2fx", number_at(entry, "ratio"));
 		table_cell(table, TONE_PLAIN, row);
 		table_cell(table, TONE_WARNING,
-			   rank == 1 || true_at(entry, "distinct") ? "" : "no clear gap to the one above");
+			   rank == 1 || true_at(entry, "distinct")
+				   ? ""
+				   : "no clear gap to the one above");
 	}
 }
 
@@ -150,7 +157,8 @@ void report_marginal(struct page *page, const struct view *view)
 			page_heading(page, "Command %zu: %s", i + 1, shown_at(place, "row"));
 		put_command(page, view, place);
 	}
-	cell_legend(page, view);
+	if (json_object_size(view->runs))
+		cell_legend(page);
 	for (const struct view_column *column = view->columns; column->name; column++)
 		if (column->family != FAMILY_SIMULATED)
 			put_ranking(page, view, column);

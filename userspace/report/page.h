@@ -69,6 +69,9 @@ void table_band(struct table *table, const char *text);
 /* Fills the rest of a begun row with empty cells. */
 void table_end_row(struct table *table);
 
+/* Whether a table so far has this cell, so that a legend explains only what is there. */
+bool page_has_cell(const struct page *page, const char *text);
+
 enum series_style {
 	SERIES_POINTS,
 	SERIES_JOINED, /* points with a line through them */

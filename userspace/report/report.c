@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-#include "base/document.h"
 #include "lib/error.h"
 #include "lib/scope.h"
+#include "report/control.h"
 #include "report/sections.h"
 
-__attribute__((weak)) void report_control(struct page *page, const json_t *receipt, bool full);
 __attribute__((weak)) void report_host_evidence(struct page *page, const json_t *receipt);
 
 static void fill_page(struct page *page, const struct view *view)
@@ -22,8 +21,8 @@ static void fill_page(struct page *page, const struct view *view)
 		report_marginal(page, view);
 	else if (!control)
 		report_summaries(page, view);
-	if (report_control && value_at(view->derived, "control") && (control || view->full))
-		report_control(page, view->receipt, view->full);
+	if (control || view->full)
+		report_control(page, view->receipt, true);
 	if (view->campaign)
 		report_gates(page, view);
 	if (report_host_evidence && view->campaign && view->full)

@@ -9,11 +9,34 @@
 
 /* Within a family. Other columns follow, by name. */
 static const char *const reading_order[] = {
-	"wall_ns", "cpu_ns", "instructions", "branches", "cycles", "instructions_less_irqs",
-	"cond_branches", "branch_misses", "l1d_access", "l1d_miss", "l1i_miss", "sys_ns", "syscalls",
-	"faults", "switches_voluntary", "switches_involuntary", "migrations", "irqs", "irqs_user",
-	"irq_ns", "softirq_ns", "user_returns", "kernel_instructions", "kernel_cycles",
-	"rusage_user_ns", "rusage_sys_ns", "rusage_switches",
+	"wall_ns",
+	"cpu_ns",
+	"instructions",
+	"branches",
+	"cycles",
+	"instructions_less_irqs",
+	"cond_branches",
+	"branch_misses",
+	"l1d_access",
+	"l1d_miss",
+	"l1i_miss",
+	"sys_ns",
+	"syscalls",
+	"faults",
+	"faults_user",
+	"switches_voluntary",
+	"switches_involuntary",
+	"migrations",
+	"irqs",
+	"irqs_user",
+	"irq_ns",
+	"softirq_ns",
+	"user_returns",
+	"kernel_instructions",
+	"kernel_cycles",
+	"rusage_user_ns",
+	"rusage_sys_ns",
+	"rusage_switches",
 };
 
 static int place_of(const char *name)
@@ -53,8 +76,12 @@ static void add_columns(GArray *columns, json_t *entries)
 	json_t *entry;
 
 	json_object_foreach(entries, name, entry) {
-		struct view_column column = { name, shown_at(entry, "domain"), shown_at(entry, "unit"),
-					      shown_at(entry, "source"), text_at(entry, "why"), entry };
+		struct view_column column = { name,
+					      shown_at(entry, "domain"),
+					      shown_at(entry, "unit"),
+					      shown_at(entry, "source"),
+					      text_at(entry, "why"),
+					      entry };
 
 		column.family = family_of(column.domain, column.source);
 		g_array_append_val(columns, column);
@@ -79,21 +106,32 @@ static void index_entries(struct view *view, const char *list, const char *name_
 
 	json_array_foreach(value_at(view->derived, list), i, entry)
 		g_hash_table_insert(view->entries,
-				    key_of(shown_at(entry, "row"), n ?: (json_int_t)number_at(entry, "n"),
+				    key_of(shown_at(entry, "row"),
+					   n ?: (json_int_t)number_at(entry, "n"),
 					   shown_at(entry, name_key)),
 				    entry);
+}
+
+static json_t *by_row(const json_t *entries)
+{
+	json_t *rows = json_object(), *entry;
+	size_t i;
+
+	json_array_foreach(entries, i, entry)
+		json_array_append(array_under(rows, shown_at(entry, "row")), entry);
+	return rows;
 }
 
 void view_open(struct view *view, const json_t *receipt, bool full)
 {
 	GArray *columns = g_array_new(TRUE, FALSE, sizeof(struct view_column));
-	size_t i;
-	json_t *run;
 
 	*view = (struct view){ receipt, value_at(receipt, "raw"), value_at(receipt, "derived"),
 			       shown_at(receipt, "raw.kind"), full };
 	view->campaign = !strcmp(view->kind, "campaign");
 	view->simulated = !strcmp(shown_at(view->raw, "counters"), "simulated");
+	view->imported = !strcmp(view->kind, "control") &&
+			 !strcmp(shown_at(view->raw, "control.origin"), "imported");
 
 	add_columns(columns, value_at(view->raw, "columns"));
 	add_columns(columns, value_at(view->derived, "columns"));
@@ -105,9 +143,8 @@ void view_open(struct view *view, const json_t *receipt, bool full)
 	index_entries(view, "summary", "counter", N_OF_SUMMARY);
 	index_entries(view, "ratios", "name", N_OF_RATIO);
 
-	view->runs = json_object();
-	json_array_foreach(value_at(view->raw, "runs"), i, run)
-		json_array_append(array_under(view->runs, shown_at(run, "row")), run);
+	view->runs = by_row(value_at(view->raw, "runs"));
+	view->breakdowns = by_row(value_at(view->derived, "breakdown"));
 }
 
 void view_close(struct view *view)
@@ -115,6 +152,7 @@ void view_close(struct view *view)
 	g_free(view->columns);
 	g_hash_table_unref(view->entries);
 	json_decref(view->runs);
+	json_decref(view->breakdowns);
 }
 
 const struct view_column *view_measured(const struct view *view, const char *name)
@@ -175,8 +213,8 @@ const char *view_heading(const struct view *view, enum family family)
 	case FAMILY_USER:
 		return view->campaign ? "user-domain transition-loop cost" : "user domain";
 	case FAMILY_SIMULATED:
-		return view->campaign ? "simulated user-domain transition-loop cost" :
-					"user domain, simulated";
+		return view->campaign ? "simulated user-domain transition-loop cost"
+				      : "user domain, simulated";
 	case FAMILY_KERNEL:
 		return "kernel";
 	case FAMILY_PROCESS:

@@ -32,9 +32,10 @@ struct view {
 	const json_t *receipt, *raw, *derived;
 	const char *kind;
 	bool full, campaign, simulated;
+	bool imported;		     /* a control receipt of observations made elsewhere */
 	struct view_column *columns; /* in the order shown, ending in one with no name */
 	GHashTable *entries;
-	json_t *runs;
+	json_t *runs, *breakdowns; /* arrays, by the name of their row */
 };
 
 void view_open(struct view *view, const json_t *receipt, bool full);
@@ -44,7 +45,8 @@ void view_close(struct view *view);
 const struct view_column *view_measured(const struct view *view, const char *name);
 
 /* From derived.cells, derived.summary or derived.ratios; NULL if there is none. */
-const json_t *view_cell(const struct view *view, const char *row, json_int_t n, const char *counter);
+const json_t *view_cell(const struct view *view, const char *row, json_int_t n,
+			const char *counter);
 const json_t *view_summary(const struct view *view, const char *row, const char *counter);
 const json_t *view_ratio(const struct view *view, const char *row, const char *name);
 

@@ -121,7 +121,8 @@ static void put_table(GString *out, const struct block *block)
 		const char *band = table_cell_at(table, row, 0).band;
 
 		if (band)
-			put(out, "<tr><th colspan=\"%u\" class=\"band\">%s</th></tr>\n", used->len, band);
+			put(out, "<tr><th colspan=\"%u\" class=\"band\">%s</th></tr>\n", used->len,
+			    band);
 		put(out, "<tr>");
 		for (guint i = 0; i < used->len; i++) {
 			guint column = g_array_index(used, guint, i);

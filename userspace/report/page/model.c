@@ -164,6 +164,19 @@ void table_end_row(struct table *table)
 		add_cell(table, TONE_PLAIN, "");
 }
 
+bool page_has_cell(const struct page *page, const char *text)
+{
+	for (guint i = 0; i < page->blocks->len; i++) {
+		const struct table *table = g_array_index(page->blocks, struct block, i).table;
+
+		for (guint at = 0; table && at < table->cells->len; at++)
+			if (g_str_equal(g_array_index(table->cells, struct table_cell, at).text,
+					text))
+				return true;
+	}
+	return false;
+}
+
 GArray *table_used_columns(const struct table *table)
 {
 	GArray *used = g_array_new(FALSE, FALSE, sizeof(guint));
