@@ -193,3 +193,8 @@ int kcost_meter_passes(const struct kcost_meter *meter)
 {
 	return meter->passes ? meter->passes : 1;
 }
+
+uint64_t kcost_meter_misses(const struct kcost_meter *meter)
+{
+	return meter->probes ? kcost_probes_misses(meter->probes) : 0;
+}

@@ -145,25 +145,35 @@ static json_int_t time_ns(uint64_t difference)
 	return (int64_t)difference > 0 ? (json_int_t)difference : 0;
 }
 
-static void write_groups(const struct kcost_meter *meter, const struct kcost_plan *plan,
-			 const struct kcost_counts *counts, json_t *run)
+/* The groups of a hybrid CPU take turns, so they are written as one, with each PMU's share. */
+static void write_group(const struct kcost_meter *meter, const struct kcost_plan *plan,
+			const struct kcost_counts *counts, json_t *run)
 {
+	json_t *columns = json_array(),
+	       *shares = meter->pmu_count > 1 && plan->recipes[0].pmu ? json_object() : NULL;
+	json_int_t enabled_ns = time_ns(counts[plan->size - 1].enabled_ns), running_ns = 0;
 	int cores_used = 0;
 
-	for (int group = 0; plan && group < plan->size; group++) {
-		const struct kcost_recipe *recipe = &plan->recipes[group];
-		json_t *columns = json_array();
+	for (int slot = 0; slot < meter->slot_count; slot++) {
+		bool counted = false;
 
-		for (int i = 0; i < recipe->size; i++)
-			json_array_append_new(
-				columns, json_string(meter->slots[recipe->slots[i]].column.name));
-		json_array_append_new(kcost_raw_array(run, "groups"),
-				      json_pack("{so sI sI ss*}", "columns", columns, "enabled_ns",
-						time_ns(counts[group].enabled_ns), "running_ns",
-						time_ns(counts[group].running_ns), "pmu",
-						meter->pmu_count > 1 ? recipe->pmu : NULL));
-		cores_used += counts[group].running_ns > 0;
+		for (int i = 0; i < plan->size; i++)
+			counted |= has_slot(&plan->recipes[i], slot);
+		if (counted)
+			json_array_append_new(columns, json_string(meter->slots[slot].column.name));
 	}
+	for (int i = 0; i < plan->size; i++) {
+		running_ns += time_ns(counts[i].running_ns);
+		cores_used += counts[i].running_ns > 0;
+		if (shares)
+			json_object_set_new(shares, plan->recipes[i].pmu,
+					    json_integer(time_ns(counts[i].running_ns)));
+	}
+	json_array_append_new(kcost_raw_array(run, "groups"),
+			      json_pack("{so sI sI so*}", "columns", columns, "enabled_ns",
+					enabled_ns, "running_ns",
+					running_ns < enabled_ns ? running_ns : enabled_ns, "pmus",
+					shares));
 	if (cores_used > 1)
 		kcost_raw_flag(run, "mixed-cores");
 }
@@ -193,15 +203,18 @@ void kcost_readings_write(const struct kcost_taps *taps, const struct kcost_tota
 
 	write_values(taps, totals, readings, run);
 	/* Without a syscall the times are known only by their difference. */
-	if (!taps->peeks || !kcost_counts_whole(sum->hardware))
-		write_groups(meter, taps->hardware.plan, sum->hardware, run);
-	write_groups(meter, taps->software.plan, &sum->software, run);
+	if (taps->hardware.plan && (!taps->peeks || !kcost_counts_whole(sum->hardware)))
+		write_group(meter, taps->hardware.plan, sum->hardware, run);
+	if (taps->software.plan)
+		write_group(meter, taps->software.plan, &sum->software, run);
 	if (!meter->slots[KCOST_COLUMN_IRQS].absence && !readings->dropped[KCOST_COLUMN_IRQS])
 		write_irq_kinds(meter, sum, run);
-	if (taps->watch)
+	if (taps->probes.view.records)
 		json_object_set_new(
 			run, "lost",
-			json_integer(tally_value(&sum->probes, KCOST_TALLY_LOST) + misses));
+			json_integer(
+				tally_value(&sum->probes, KCOST_TALLY_LOST) +
+				(misses > taps->misses_before ? misses - taps->misses_before : 0)));
 	if (taps->smi.plan && !readings->dropped[KCOST_COLUMN_INSTRUCTIONS]) {
 		json_object_set_new(run, "smis", json_integer(sum->smi.values[0]));
 		if (sum->smi.values[0])

@@ -27,7 +27,7 @@ void kcost_readings_drop(const struct kcost_meter *meter, enum kcost_source sour
 
 bool kcost_slot_in_pass(const struct kcost_slot *slot, int pass);
 
-/* Writes all of a run but its place in the schedule and its edges. */
+/* Writes all of a run but its place in the schedule and its edges; misses is the meter's count. */
 void kcost_readings_write(const struct kcost_taps *taps, const struct kcost_totals *totals,
 			  const struct kcost_readings *readings, uint64_t misses, json_t *run);
 

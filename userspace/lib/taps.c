@@ -90,7 +90,14 @@ void kcost_taps_disown(struct kcost_taps *taps)
 	kcost_group_forget_map(&taps->hardware.groups[0]);
 }
 
-uint64_t kcost_taps_misses(const struct kcost_taps *taps)
+void kcost_taps_move(struct kcost_taps *from, struct kcost_taps *to)
 {
-	return taps->watch ? kcost_probes_misses(taps->meter->probes) - taps->misses_before : 0;
+	*to = (struct kcost_taps){ .watch = KCOST_TAKE(from->watch),
+				   .module_handle = KCOST_TAKE(from->module_handle),
+				   .hardware = from->hardware,
+				   .software = from->software,
+				   .smi = from->smi };
+	for (int i = 0; i < KCOST_MAX_PMUS; i++)
+		from->hardware.groups[i] = from->software.groups[i] = from->smi.groups[i] =
+			(struct kcost_group){ 0 };
 }

@@ -35,7 +35,7 @@ void kcost_taps_close(struct kcost_taps *taps);
 /* In a child of fork(), before closing: lets go without disturbing the parent. */
 void kcost_taps_disown(struct kcost_taps *taps);
 
-/* How often the kernel has skipped a probe since the taps were opened. This makes syscalls. */
-uint64_t kcost_taps_misses(const struct kcost_taps *taps);
+/* Hands over what must be closed. What stays behind is enough to take readings from. */
+void kcost_taps_move(struct kcost_taps *from, struct kcost_taps *to);
 
 #endif

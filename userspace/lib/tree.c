@@ -269,7 +269,7 @@ int kcost_tree_record(struct kcost_tree *tree, const struct rusage *whole_proces
 	json_object_set_new(
 		run, "end_ns",
 		json_integer(kcost_raw_time_ns(totals->windows ? totals->end_ns : now_ns)));
-	kcost_readings_write(&tree->taps, totals, &readings, kcost_taps_misses(&tree->taps), run);
+	kcost_readings_write(&tree->taps, totals, &readings, kcost_meter_misses(meter), run);
 	if (tree->breakdown)
 		json_object_set_new(
 			run, "breakdown",
