@@ -25,6 +25,7 @@ static const char *const valgrind[] = {
 	"--trace-children=yes",
 	"--smc-check=all",
 	"--vgdb=no",
+	"--child-silent-after-fork=yes",
 	NULL,
 };
 
@@ -130,7 +131,7 @@ static int add_profile(const char *path, json_int_t *totals)
 	return 0;
 }
 
-/* valgrind greets each program that it starts, but not a forked copy of one. */
+/* valgrind greets each program that it starts, and is told to keep silent in a forked copy. */
 static bool was_executed(const char *path)
 {
 	g_autofree char *log_path = g_strconcat(path, ".log", NULL);

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+"""Every command in the manual runs, unless the line before its block says what it needs."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def runnable(page):
+    blocks = re.findall(r"^(<!-- needs: .*? -->\n)?```sh\n(.*?)^```$", page.read_text(),
+                        re.M | re.S)
+    return "".join(script for needs, script in blocks if not needs)
+
+
+@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run_in_order(page, tmp_path):
+    path = f"{BUILD}:/usr/bin:{os.environ['PATH']}"
+    done = subprocess.run(["sh", "-exc", runnable(page)], cwd=tmp_path, text=True, timeout=600,
+                          errors="replace", stdin=subprocess.DEVNULL, capture_output=True,
+                          env={**os.environ, "PATH": path})
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
