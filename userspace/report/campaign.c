@@ -33,11 +33,23 @@ static bool is_per_window(const struct view_column *column)
 	return column->family == FAMILY_KERNEL || column->family == FAMILY_PROCESS;
 }
 
-static const char *short_name(const struct view_column *column)
+/* To save room, the involuntary switches share the column of the voluntary ones. */
+static bool is_switches(const struct view_column *column)
 {
-	if (!strcmp(column->name, "switches_voluntary"))
-		return "vcsw";
-	return strcmp(column->name, "switches_involuntary") ? column->name : "ivcsw";
+	return !strcmp(column->name, "switches_voluntary");
+}
+
+static void declare_cost(struct table *table, const struct view *view,
+			 const struct view_column *column)
+{
+	bool simulated = column->family == FAMILY_SIMULATED;
+	g_autofree char *header = g_strconcat(simulated ? "sim. " : "", column->name, NULL);
+
+	if (column->family == FAMILY_KERNEL)
+		table_group(table, "kernel, per window at K");
+	else
+		table_group(table, view_heading(view, simulated ? FAMILY_USER : column->family));
+	table_column(table, COLUMN_NUMBER, is_switches(column) ? "switches" : header);
 }
 
 /* Begins the line of an entry of raw.cells, unless its row never ran. */
@@ -61,10 +73,20 @@ static const json_t *cell_at(const struct view *view, const json_t *place,
 	return view_cell(view, shown_at(place, "row"), integer_at(place, "n"), column->name);
 }
 
-static void put_cost(struct table *table, const struct view_column *column, const json_t *cell)
+static void put_cost(struct table *table, const struct view *view, const json_t *place,
+		     const struct view_column *column)
 {
+	static const struct view_column involuntary = { "switches_involuntary" };
+	const json_t *cell = cell_at(view, place, column);
+
 	if (!value_at(cell, "points"))
 		table_cell(table, TONE_QUIET, FIGURE_ABSENT);
+	else if (is_switches(column))
+		table_cellf(
+			table, TONE_PLAIN, "%s+%s",
+			figure_brief(cell_point(cell, 0, "median")).text,
+			figure_brief(cell_point(cell_at(view, place, &involuntary), 0, "median"))
+				.text);
 	else if (is_per_window(column))
 		table_cell(table, TONE_PLAIN,
 			   reading_figure(column, cell_point(cell, 0, "median"), false).text);
@@ -81,20 +103,13 @@ static void put_costs(struct table *table, const struct view *view, const struct
 	json_t *place;
 
 	table_column(table, COLUMN_KEY, "n");
-	for (size_t c = 0; c < choice->count; c++) {
-		const struct view_column *column = choice->columns[c];
-
-		table_group(table, column->family == FAMILY_KERNEL
-					   ? "kernel, per window at K"
-					   : view_heading(view, column->family));
-		table_column(table, COLUMN_NUMBER, short_name(column));
-	}
+	for (size_t c = 0; c < choice->count; c++)
+		declare_cost(table, view, choice->columns[c]);
 	json_array_foreach(value_at(view->raw, "cells"), i, place) {
 		if (!begin_line(table, view, place, &above))
 			continue;
 		for (size_t c = 0; c < choice->count; c++)
-			put_cost(table, choice->columns[c],
-				 cell_at(view, place, choice->columns[c]));
+			put_cost(table, view, place, choice->columns[c]);
 	}
 }
 
@@ -109,8 +124,7 @@ static void put_main_costs(struct page *page, const struct view *view)
 		choose(&choice, view_measured(view, absent[i].name) ?: &absent[i]);
 	choose_measured(&choice, view, "cycles");
 	choose(&choice, view_measured(view, "cpu_ns") ?: view_measured(view, "wall_ns"));
-	choose_measured(&choice, view,
-			"sys_ns syscalls switches_voluntary switches_involuntary irqs");
+	choose_measured(&choice, view, "sys_ns syscalls switches_voluntary irqs");
 	if (!view_measured(view, "sys_ns"))
 		choose_measured(&choice, view, "rusage_sys_ns");
 	if (!view_measured(view, "switches_voluntary"))

@@ -34,18 +34,14 @@ const char *cell_verdict(const json_t *cell)
 
 struct figure cell_marginal(const struct view_column *column, const json_t *cell)
 {
-	struct figure figure = { "" };
+	struct figure cost = figure_in(column->unit, number_at(cell, "marginal"));
 
 	if (!cell_is(cell, "LINEAR"))
-		return figure;
-	figure = figure_in(column->unit, number_at(cell, "marginal"));
+		return (struct figure){ "" };
 	/* One simulated run has no spread to show. */
-	if (column->family != FAMILY_SIMULATED) {
-		g_strlcat(figure.text, " ", sizeof(figure.text));
-		g_strlcat(figure.text, figure_spread(number_at(cell, "rsd")).text,
-			  sizeof(figure.text));
-	}
-	return figure;
+	if (column->family == FAMILY_SIMULATED)
+		return cost;
+	return figure_join(cost, " ", figure_spread(number_at(cell, "rsd")).text);
 }
 
 double cell_point(const json_t *cell, size_t point, const char *key)
@@ -57,7 +53,6 @@ double cell_point(const json_t *cell, size_t point, const char *key)
 static struct figure points_spread(const struct view_column *column, const json_t *cell)
 {
 	double distance = 0, share = 0, least = INFINITY;
-	struct figure figure;
 
 	for (size_t i = 0; i < KCOST_COUNT(points); i++) {
 		double median = cell_point(cell, i, "median");
@@ -72,9 +67,8 @@ static struct figure points_spread(const struct view_column *column, const json_
 		return figure_spread(share);
 	if (is_below_resolution(column, least + distance))
 		return (struct figure){ "" };
-	g_snprintf(figure.text, sizeof(figure.text), "±%s",
-		   distance ? reading_figure(column, distance, false).text : "0");
-	return figure;
+	return figure_join((struct figure){ "±" }, "",
+			   distance ? reading_figure(column, distance, false).text : "0");
 }
 
 void points_columns(struct table *table)

@@ -29,7 +29,7 @@ char *system_time_errors(const struct view *view)
 {
 	const json_t *calibration = value_at(view->raw, "sources.calibration");
 
-	if (!view_measured(view, "sys_ns") || !calibration)
+	if (!view_measured(view, "sys_ns") || !value_at(calibration, "syscall_missed_ns"))
 		return NULL;
 	return g_strdup_printf("per syscall: misses %s, includes %s of probes",
 			       figure_time(number_at(calibration, "syscall_missed_ns")).text,
@@ -141,8 +141,7 @@ static void put_notes(struct page *page, const struct view *view)
 			  "\"" BELOW_RESOLUTION
 			  "\" is a time below rusage's resolution, not zero.");
 	if (view->campaign && view_measured(view, "switches_voluntary"))
-		page_item(page, TONE_PLAIN,
-			  "vcsw and ivcsw are switches_voluntary and switches_involuntary.");
+		page_item(page, TONE_PLAIN, "Switches are given as voluntary+involuntary.");
 	if (value_at(view->raw, "sources.overhead"))
 		page_item(page, TONE_PLAIN,
 			  "An empty window is libkcost's own cost. Each window holds it once; "

@@ -99,6 +99,11 @@ struct figure figure_spread(double fraction)
 	return printed("±%s", figure_percent(fraction > 0 ? MAX(fraction, 1e-4) : 0).text);
 }
 
+struct figure figure_join(struct figure first, const char *between, const char *second)
+{
+	return printed("%s%s%s", first.text, between, second);
+}
+
 struct figure figure_in(const char *unit, double value)
 {
 	if (!g_strcmp0(unit, "ns"))

@@ -19,6 +19,8 @@ struct figure figure_bytes(double bytes);      /* 312 B or 1.50 MiB */
 struct figure figure_percent(double fraction); /* 0.012 gives 1.2% */
 struct figure figure_spread(double fraction);  /* ±1.2% */
 
+struct figure figure_join(struct figure first, const char *between, const char *second);
+
 /* By a column's unit: "ns", "bytes", or any other for a count. */
 struct figure figure_in(const char *unit, double value);
 

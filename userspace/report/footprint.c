@@ -6,11 +6,7 @@
 
 static struct figure exact_bytes(double bytes)
 {
-	struct figure figure = figure_count(bytes);
-
-	if (isfinite(bytes))
-		g_strlcat(figure.text, " B", sizeof(figure.text));
-	return figure;
+	return figure_join(figure_count(bytes), "", isfinite(bytes) ? " B" : "");
 }
 
 static void put_process(struct table *table, const json_t *process)
@@ -60,23 +56,6 @@ static void put_sizes(struct page *page, const struct view *view)
 	}
 }
 
-static void put_extremes(struct table *table, const json_t *runs, const char *path)
-{
-	double least = NAN, most = NAN;
-	size_t i;
-	json_t *run;
-
-	json_array_foreach(runs, i, run) {
-		least = fmin(least, number_at(run, path));
-		most = fmax(most, number_at(run, path));
-	}
-	if (least < most)
-		table_cellf(table, TONE_PLAIN, "%s to %s", figure_count(least).text,
-			    figure_count(most).text);
-	else
-		table_cell(table, TONE_PLAIN, figure_count(most).text);
-}
-
 static void put_histogram(struct table *table, const json_t *run)
 {
 	g_autoptr(GString) buckets = g_string_new(NULL);
@@ -106,8 +85,10 @@ static void put_image_readings(struct page *page, const struct view *view)
 		if (!value_at(last, "image"))
 			continue;
 		table_cell(table, TONE_PLAIN, shown_at(row, "name"));
-		put_extremes(table, runs, "image.rdtsc_pair_ticks");
-		put_extremes(table, runs, "image.stack_bytes");
+		table_cell(table, TONE_PLAIN,
+			   extremes_figure(extremes_of(runs, "image.rdtsc_pair_ticks")).text);
+		table_cell(table, TONE_PLAIN,
+			   extremes_figure(extremes_of(runs, "image.stack_bytes")).text);
 		put_histogram(table, view->full ? last : NULL);
 	}
 }

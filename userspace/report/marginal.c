@@ -16,11 +16,15 @@ static void put_price(struct page *page, const struct view *view, const char *ro
 		return;
 
 	const char *domain = view_heading(view, column->family);
+	double fixed = number_at(cell, "fixed");
 
-	if (cell_is(cell, "LINEAR"))
+	if (cell_is(cell, "LINEAR") && fixed > 0)
 		page_fact(page, label, TONE_STRONG, "%s per iteration (%s); a fixed %s cancelled",
 			  cell_marginal(column, cell).text, domain,
-			  figure_in(column->unit, number_at(cell, "fixed")).text);
+			  figure_in(column->unit, fixed).text);
+	else if (cell_is(cell, "LINEAR"))
+		page_fact(page, label, TONE_STRONG, "%s per iteration (%s); no fixed cost shows",
+			  cell_marginal(column, cell).text, domain);
 	else if (value_at(cell, "range"))
 		page_fact(page, label, cell_tone(cell),
 			  "%s; the data allow %s to %s per iteration (%s)", cell_verdict(cell),
@@ -113,6 +117,25 @@ static void put_command(struct page *page, const struct view *view, const json_t
 	put_plots(page, view, row);
 }
 
+static void put_unranked(struct table *table, const struct view *view,
+			 const struct view_column *column)
+{
+	size_t i;
+	json_t *place;
+
+	json_array_foreach(value_at(view->raw, "cells"), i, place) {
+		const json_t *cell = view_cell(view, shown_at(place, "row"), 1, column->name);
+
+		if (cell_is(cell, "LINEAR"))
+			continue;
+		table_cell(table, TONE_QUIET, "none");
+		table_cell(table, cell_tone(cell), cell_verdict(cell));
+		table_cell(table, TONE_PLAIN, "");
+		table_cell(table, TONE_PLAIN, shown_at(place, "row"));
+		table_end_row(table);
+	}
+}
+
 static void put_ranking(struct page *page, const struct view *view,
 			const struct view_column *column)
 {
@@ -142,6 +165,20 @@ static void put_ranking(struct page *page, const struct view *view,
 				   ? ""
 				   : "no clear gap to the one above");
 	}
+	put_unranked(table, view, column);
+}
+
+static void put_rankings(struct page *page, const struct view *view)
+{
+	const json_t *ranking = value_at(view->derived, "ranking");
+
+	for (const struct view_column *column = view->columns; column->name; column++)
+		if (find_by_text(ranking, "counter", column->name))
+			put_ranking(page, view, column);
+	if (!json_array_size(ranking))
+		page_paragraph(page, TONE_WARNING,
+			       "No ranking: it takes two commands with a LINEAR cost in one "
+			       "measured column.");
 }
 
 void report_marginal(struct page *page, const struct view *view)
@@ -159,7 +196,6 @@ void report_marginal(struct page *page, const struct view *view)
 	}
 	if (json_object_size(view->runs))
 		cell_legend(page);
-	for (const struct view_column *column = view->columns; column->name; column++)
-		if (column->family != FAMILY_SIMULATED)
-			put_ranking(page, view, column);
+	if (json_array_size(places) > 1)
+		put_rankings(page, view);
 }

@@ -35,8 +35,9 @@ static char *remark_on(const struct view *view, const char *row, const struct vi
 }
 
 static void put_line(struct table *table, const struct view *view, const char *row,
-		     const struct view_column *column, const json_t *summary)
+		     const struct view_column *column, double windows)
 {
+	const json_t *summary = view_summary(view, row, column->name);
 	g_autofree char *remark = remark_on(view, row, column);
 	double median = number_at(summary, "median"), rsd = number_at(summary, "rsd");
 	const json_t *overhead =
@@ -52,30 +53,25 @@ static void put_line(struct table *table, const struct view *view, const char *r
 		   varied ? reading_figure(column, number_at(summary, "min"), false).text : "");
 	table_cell(table, TONE_QUIET,
 		   varied ? reading_figure(column, number_at(summary, "max"), false).text : "");
+	table_cell(table, TONE_PLAIN,
+		   windows > 1 && column->family != FAMILY_PROCESS
+			   ? figure_in(column->unit, median / windows).text
+			   : "");
 	table_cell(table, TONE_QUIET,
 		   overhead ? reading_figure(column, json_number_value(overhead), false).text : "");
 	table_cell(table, TONE_QUIET, remark);
 }
 
 /* A run of a region is the sum of its windows, so its size is no use without their number. */
-static struct table *summary_table(struct page *page, const struct view *view, const char *row,
-				   double runs)
+static struct table *summary_table(struct page *page, double runs, struct extremes windows)
 {
 	g_autofree char *counted =
 		runs > 1 ? g_strdup_printf("Median of %.0f runs", runs) : g_strdup("One run");
-	double least = NAN, most = NAN;
-	size_t i;
-	json_t *run;
 
-	json_array_foreach(view_runs(view, row), i, run) {
-		least = fmin(least, number_at(run, "windows"));
-		most = fmax(most, number_at(run, "windows"));
-	}
-	if (isnan(most))
+	if (isnan(windows.most))
 		return page_table(page, "%s", counted);
-	return page_table(page, "%s; a run is the sum of %s%s%s window%s", counted,
-			  figure_count(least).text, least < most ? " to " : "",
-			  least < most ? figure_count(most).text : "", most == 1 ? "" : "s");
+	return page_table(page, "%s; a run is the sum of %s window%s", counted,
+			  extremes_figure(windows).text, windows.most == 1 ? "" : "s");
 }
 
 static void put_summary(struct page *page, const struct view *view, const char *row)
@@ -86,24 +82,25 @@ static void put_summary(struct page *page, const struct view *view, const char *
 	for (const struct view_column *column = view->columns; column->name; column++)
 		runs = fmax(runs, number_at(view_summary(view, row, column->name), "runs"));
 
-	struct table *table = summary_table(page, view, row, runs);
+	struct extremes windows = extremes_of(view_runs(view, row), "windows");
+	struct table *table = summary_table(page, runs, windows);
 
 	table_column(table, COLUMN_KEY, "");
-	table_column(table, COLUMN_NUMBER, runs > 1 ? "median" : "");
+	table_column(table, COLUMN_NUMBER, runs > 1 ? "median" : windows.most > 1 ? "total" : "");
 	table_column(table, COLUMN_NUMBER, "RSD");
 	table_column(table, COLUMN_NUMBER, "min");
 	table_column(table, COLUMN_NUMBER, "max");
+	table_column(table, COLUMN_NUMBER, "per window");
 	table_column(table, COLUMN_NUMBER, "an empty window");
 	table_column(table, COLUMN_PROSE, "");
 	for (const struct view_column *column = view->columns; column->name; column++) {
-		const json_t *summary = view_summary(view, row, column->name);
-
-		if (!summary)
+		if (!view_summary(view, row, column->name))
 			continue;
 		if (!above || above->family != column->family)
 			table_band(table, view_heading(view, column->family));
 		above = column;
-		put_line(table, view, row, column, summary);
+		put_line(table, view, row, column,
+			 windows.least == windows.most ? windows.most : NAN);
 	}
 }
 

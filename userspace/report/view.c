@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "report/view.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -243,6 +244,28 @@ struct figure reading_figure(const struct view_column *column, double value, boo
 	if (exact || !strcmp(column->unit, "ns") || !strcmp(column->unit, "bytes"))
 		return figure_in(column->unit, value);
 	return figure_brief(value);
+}
+
+struct extremes extremes_of(const json_t *runs, const char *path)
+{
+	struct extremes found = { NAN, NAN };
+	size_t i;
+	json_t *run;
+
+	json_array_foreach(runs, i, run) {
+		found.least = fmin(found.least, number_at(run, path));
+		found.most = fmax(found.most, number_at(run, path));
+	}
+	return found;
+}
+
+struct figure extremes_figure(struct extremes extremes)
+{
+	struct figure figure = figure_count(extremes.least);
+
+	if (extremes.least < extremes.most)
+		figure = figure_join(figure, " to ", figure_count(extremes.most).text);
+	return figure;
 }
 
 const char *shown_at(const json_t *object, const char *path)

@@ -68,6 +68,13 @@ bool is_below_resolution(const struct view_column *column, double value);
 /* A reading, or a median of readings. Unless exact, a large count is shortened. */
 struct figure reading_figure(const struct view_column *column, double value, bool exact);
 
+/* The least and the most that the runs have at a path; NaN if none has it. */
+struct extremes {
+	double least, most;
+};
+struct extremes extremes_of(const json_t *runs, const char *path);
+struct figure extremes_figure(struct extremes extremes);
+
 /* The text at a path, or "unknown". */
 const char *shown_at(const json_t *object, const char *path);
 
