@@ -1,0 +1,3 @@
+module kcost/rows/go
+
+go 1.19
