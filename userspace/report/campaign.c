@@ -138,6 +138,8 @@ static void put_other_costs(struct page *page, const struct view *view)
 	struct choice choice = { 0 };
 
 	choose_measured(&choice, view, "cond_branches l1d_access l1d_miss l1i_miss");
+	if (!choice.count)
+		page_fold(page, "Page faults, and rusage");
 	choose_measured(&choice, view, "faults rusage_sys_ns rusage_switches");
 	put_costs(
 		page_table(
@@ -290,12 +292,12 @@ void report_campaign(struct page *page, const struct view *view)
 		page_heading(page, "Cost by row and n");
 	put_overview_plots(page, view);
 	put_main_costs(page, view);
-	if (view->full)
-		put_other_costs(page, view);
-	else
+	if (!view->full)
 		put_medians(page, view);
 	cell_legend(page);
-	if (view->full)
+	if (view->full) {
+		put_other_costs(page, view);
 		put_every_cell(page, view);
+	}
 	report_footprint(page, view);
 }

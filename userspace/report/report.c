@@ -29,6 +29,10 @@ static void fill_page(struct page *page, const struct view *view)
 		report_host_evidence(page, view->receipt);
 	report_caveats(page, view);
 	report_standing(page, view);
+	if (view->campaign && !view->full)
+		page_paragraph(page, TONE_QUIET,
+			       "For every column: kcost report --full RECEIPT.json. For plots: "
+			       "--format html.");
 }
 
 static int write_csv(FILE *out, const struct view *view)

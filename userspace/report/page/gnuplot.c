@@ -81,8 +81,9 @@ static void put_curves(GString *curves, const struct plot_series *series, guint 
 	g_string_append_printf(curves, "%s$series%u using 1:2 with %s lc rgb '%s'",
 			       curves->len ? ", " : "", index, styles[series->style], colour);
 	if (series->style == SERIES_POINTS || series->style == SERIES_JOINED)
-		g_string_append_printf(curves, ", $series%u with yerrorbars pt -1 lc rgb '%s'",
-				       index, colour);
+		g_string_append_printf(
+			curves, ", $series%u using 1:3:(0):($4-$3) with vectors nohead lc rgb '%s'",
+			index, colour);
 }
 
 static void put_x_axis(GString *script, const struct plot *plot, struct extent extent)
@@ -103,15 +104,23 @@ static void put_x_axis(GString *script, const struct plot *plot, struct extent e
 			       extent.right + margin);
 }
 
+static void put_logarithmic_axis(GString *script, double bottom, double top)
+{
+	g_string_append_printf(script, "set logscale y\nunset mytics\nset yrange [%.12g:%.12g]\n",
+			       bottom, top);
+	/* Over a few decades, the powers of ten alone are too few to read by. */
+	for (int power = (int)floor(log10(bottom)); top < 1000 * bottom && pow(10, power) < top;
+	     power++)
+		g_string_append_printf(script, "set ytics add (2e%d, 5e%d)\n", power, power);
+}
+
 static void put_y_axis(GString *script, const struct plot *plot, struct extent extent)
 {
 	double bottom = fmin(extent.bottom, 0), top = fmax(extent.top, 0);
 	double margin = top > bottom ? (top - bottom) / 20 : 1;
 
 	if (plot->logarithmic)
-		g_string_append_printf(script, "set logscale y\nset yrange [%.12g:%.12g]\n",
-				       pow(10, floor(log10(extent.bottom / 1.1))),
-				       pow(10, ceil(log10(extent.top * 1.1))));
+		put_logarithmic_axis(script, extent.bottom / 1.5, extent.top * 1.5);
 	else
 		g_string_append_printf(script, "set yrange [%.12g:%.12g]\n",
 				       top > bottom ? bottom - margin : -0.05, top + margin);
@@ -123,10 +132,11 @@ static void put_y_axis(GString *script, const struct plot *plot, struct extent e
 static char *script_of(const struct plot *plot)
 {
 	GString *script = g_string_new(
-		"set terminal svg size 400,270 dynamic noenhanced font 'sans-serif,12'\n"
-		"unset key\nset border 3 lc rgb '#8c959f'\nset errorbars small\n"
+		"set terminal svg size 400,280 dynamic noenhanced font 'sans-serif,12'\n"
+		"unset key\nset border 3 lc rgb '#8c959f'\n"
 		"set tics nomirror out scale 0.4,0.2 textcolor rgb '#57606a'\n"
-		"set grid ytics lt 1 lc rgb '#e6e9ed'\nset lmargin 9\nset rmargin 2\n");
+		"set grid ytics lt 1 lc rgb '#e6e9ed'\nset lmargin 8\nset rmargin 1\nset tmargin "
+		"0.6\n");
 	g_autoptr(GString) curves = g_string_new(NULL);
 	struct extent extent = { INFINITY, -INFINITY, INFINITY, -INFINITY };
 
@@ -205,8 +215,8 @@ int plot_as_svg(const struct plot *plot, int number, char **svg)
 	/* The prologue, and what a browser would show as tooltips or never use. */
 	rewrite(&drawn, "^.*?(?=<svg)|<(title|desc|filter|pattern)\\b.*?</\\1>|<g [^>]*>\\s*</g>",
 		"");
-	rewrite(&drawn, "gpPt|gnuplot_", prefixed);
-	rewrite(&drawn, "\\.0(?=[ kMGTP]?</tspan>)", "");
+	rewrite(&drawn, "gpPt|gpDot|gnuplot_", prefixed);
+	rewrite(&drawn, "\\.0(?=[ kMGTP]?</t)", "");
 	rewrite(&drawn, "\\s+", " ");
 	*svg = g_regex_replace_eval(label, drawn, -1, 0, 0, put_label, (void *)plot, NULL);
 	return 0;

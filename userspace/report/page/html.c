@@ -18,6 +18,7 @@ static const char style[] =
 	".caption, figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px; }\n"
 	"table { border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums; "
 	"}\n"
+	"table:has(.group) { width: 100%; }\n"
 	"th, td { padding: 3px 10px; text-align: left; white-space: nowrap; vertical-align: top; "
 	"}\n"
 	"th { font-weight: 500; color: var(--quiet); }\n"
