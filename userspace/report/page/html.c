@@ -36,6 +36,7 @@ static const char style[] =
 	"  grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }\n"
 	"figure { margin: 0; padding: 10px 12px; border: 1px solid var(--line);\n"
 	"  border-radius: 8px; break-inside: avoid; }\n"
+	".plots p { grid-column: 1 / -1; }\n"
 	"figure svg { display: block; width: 100%; height: auto; }\n"
 	".legend { display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 12.5px; }\n";
 
@@ -45,7 +46,7 @@ struct writer {
 	GString *out;
 	int plots;
 	bool in_fold;
-	bool no_gnuplot;
+	bool no_gnuplot; /* said once for each set of plots */
 };
 
 /* Every argument is escaped. */
@@ -170,7 +171,7 @@ static void put_plot(struct writer *writer, const struct block *block)
 
 		writer->no_gnuplot = status == KCOST_UNAVAILABLE;
 		put(writer->out, "<p class=\"warning\">%s left out: %s.</p>",
-		    writer->no_gnuplot ? "This page's plots are" : "A plot is", why);
+		    writer->no_gnuplot ? "These plots are" : "A plot is", why);
 		return;
 	}
 	put(writer->out, "<figure><figcaption>");
@@ -191,6 +192,8 @@ static void put_block(struct writer *writer, const struct block *block)
 {
 	GString *out = writer->out;
 
+	if (block->kind != BLOCK_PLOT)
+		writer->no_gnuplot = false;
 	switch (block->kind) {
 	case BLOCK_TITLE:
 	case BLOCK_HEADING:

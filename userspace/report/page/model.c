@@ -280,6 +280,18 @@ static bool has_content(const struct block *block, bool for_html)
 	return used->len > 0;
 }
 
+/* Drops the headings and folds at the end that the next block would leave empty. */
+static guint without_empty_parts(const struct block *blocks, guint count, enum block_kind next)
+{
+	bool ends_section = next == BLOCK_HEADING || next == BLOCK_NONE;
+
+	if (count && blocks[count - 1].kind == BLOCK_FOLD && (ends_section || next == BLOCK_FOLD))
+		count--;
+	if (count && blocks[count - 1].kind == BLOCK_HEADING && ends_section)
+		count--;
+	return count;
+}
+
 struct block *page_blocks(const struct page *page, bool for_html)
 {
 	struct block *blocks = g_new0(struct block, page->blocks->len + 1);
@@ -290,13 +302,10 @@ struct block *page_blocks(const struct page *page, bool for_html)
 
 		if (!has_content(block, for_html))
 			continue;
-		if (block->kind == BLOCK_HEADING && count &&
-		    blocks[count - 1].kind == BLOCK_HEADING)
-			count--;
+		count = without_empty_parts(blocks, count, block->kind);
 		blocks[count++] = *block;
 	}
-	if (count && blocks[count - 1].kind == BLOCK_HEADING)
-		blocks[count - 1].kind = BLOCK_NONE;
+	blocks[without_empty_parts(blocks, count, BLOCK_NONE)].kind = BLOCK_NONE;
 	return blocks;
 }
 
