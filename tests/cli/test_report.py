@@ -95,7 +95,7 @@ def test_wide_figures_leave_the_kernel_beside_the_counters(report):
 @pytest.mark.sanitized
 @pytest.mark.parametrize("kind", ["stat", "marginal", "regions", "campaign"])
 def test_every_kind_fits_100_columns_and_shows_no_missing_value(report, kind):
-    receipt = seeded.assemble(getattr(seeded, kind)(rows=("first", "./second " + "word " * 40)))
+    receipt = seeded.assemble(getattr(seeded, kind)(rows=("first", "./second" + " word" * 40)))
     for options in (), ("--full",):
         output = report(receipt, "text", *options)
         assert max(map(len, output.splitlines())) <= 100
@@ -105,14 +105,15 @@ def test_every_kind_fits_100_columns_and_shows_no_missing_value(report, kind):
 
 def test_only_a_linear_cell_shows_a_marginal_and_every_cell_its_medians(report):
     raw = seeded.marginal()
-    seeded.set_column(raw, "instructions", lambda run: 5000 + 7 * run["iters"])
+    seeded.set_column(raw, "instructions", lambda run: 5000 + 7.002 * run["iters"])
     seeded.set_column(raw, "branches", lambda run: 1000 * run["scale"] ** 2 + run["repeat"] * 10)
     receipt = seeded.assemble(raw)
-    output = report(receipt, "text", "--full")
+    output = report(receipt)
     assert line_of(output, "instructions")[1:] == [
-        "LINEAR", "7", "±0%", "5,000", "1,405,000", "2,805,000", "5,605,000", "±0%"]
+        "LINEAR", "7.00", "±0%", "5,000", "1.41M", "2.81M", "5.61M", "±0%"]
+    assert "| 1,405,400 | 2,805,800 | 5,606,600 |" in report(receipt, "md")
     assert line_of(output, "branches")[1:] == ["NONLINEAR", "1,020", "4,020", "16,020", "±2.0%"]
-    assert "7 ±0% per iteration (user domain); a fixed 5,000 cancelled" in output
+    assert "7.00 ±0% per iteration (user domain); a fixed 5,000 cancelled" in output
     priced = {record["counter"]: float(record["value"]) for record in records(report(receipt, "csv"))
               if record["statistic"] == "marginal" and record["value"]}
     assert priced == pytest.approx({each["counter"]: each["marginal"]

@@ -123,7 +123,7 @@ void cell_table(struct table *table, const struct view *view, const json_t *plac
 		table_cell(table, cell_tone(cell), cell_verdict(cell));
 		table_cell(table, TONE_STRONG, cell_marginal(column, cell).text);
 		table_cell(table, TONE_PLAIN, fixed_cost(column, cell).text);
-		points_cells(table, column, cell, view->full);
+		points_cells(table, column, cell, view->wide);
 	}
 }
 

@@ -49,7 +49,7 @@ static int write_report(FILE *out, const json_t *receipt, enum report_format for
 {
 	KCOST_CLEANUP(view_close) struct view view;
 
-	view_open(&view, receipt, full || format == REPORT_HTML);
+	view_open(&view, receipt, format, full);
 	if (format == REPORT_CSV)
 		return write_csv(out, &view);
 

@@ -123,12 +123,14 @@ static json_t *by_row(const json_t *entries)
 	return rows;
 }
 
-void view_open(struct view *view, const json_t *receipt, bool full)
+void view_open(struct view *view, const json_t *receipt, enum report_format format, bool full)
 {
 	GArray *columns = g_array_new(TRUE, FALSE, sizeof(struct view_column));
 
 	*view = (struct view){ receipt, value_at(receipt, "raw"), value_at(receipt, "derived"),
-			       shown_at(receipt, "raw.kind"), full };
+			       shown_at(receipt, "raw.kind") };
+	view->full = full || format == REPORT_HTML;
+	view->wide = format != REPORT_TEXT;
 	view->campaign = !strcmp(view->kind, "campaign");
 	view->simulated = !strcmp(shown_at(view->raw, "counters"), "simulated");
 	view->imported = !strcmp(view->kind, "control") &&

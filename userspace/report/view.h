@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "report/figure.h"
+#include "report/report.h"
 
 #define BELOW_RESOLUTION "< res."
 
@@ -32,13 +33,14 @@ struct view {
 	const json_t *receipt, *raw, *derived;
 	const char *kind;
 	bool full, campaign, simulated;
+	bool wide;		     /* the format has room for counts with all their digits */
 	bool imported;		     /* a control receipt of observations made elsewhere */
 	struct view_column *columns; /* in the order shown, ending in one with no name */
 	GHashTable *entries;
 	json_t *runs, *breakdowns; /* arrays, by the name of their row */
 };
 
-void view_open(struct view *view, const json_t *receipt, bool full);
+void view_open(struct view *view, const json_t *receipt, enum report_format format, bool full);
 void view_close(struct view *view);
 
 /* NULL unless the receipt has readings of it. */
