@@ -114,7 +114,8 @@ def test_only_a_linear_cell_shows_a_marginal_and_every_cell_its_medians(report):
     assert "| 1,405,400 | 2,805,800 | 5,606,600 |" in report(receipt, "md")
     assert line_of(output, "branches")[1:] == ["NONLINEAR", "1,020", "4,020", "16,020", "±2.0%"]
     assert "7.00 ±0% per iteration (user domain); a fixed 5,000 cancelled" in output
-    priced = {record["counter"]: float(record["value"]) for record in records(report(receipt, "csv"))
+    priced = {record["counter"]: float(record["value"])
+              for record in records(report(receipt, "csv"))
               if record["statistic"] == "marginal" and record["value"]}
     assert priced == pytest.approx({each["counter"]: each["marginal"]
                                     for each in receipt["derived"]["cells"] if "marginal" in each})
@@ -129,7 +130,8 @@ def test_marginal_gives_the_kernel_work_and_the_range_of_an_unresolved_time(repo
     assert "Kernel work 2 syscalls per iteration" in seen
     found = re.search(r"UNRESOLVED; the data allow ([\d.]+) ns to ([\d.]+) ns per iteration", seen)
     allowed = cell(receipt, "cpu_ns")["range"]
-    assert list(map(float, found.groups())) == pytest.approx([allowed["low"], allowed["high"]], 0.01)
+    assert float(found[1]) == pytest.approx(allowed["low"], 0.01)
+    assert float(found[2]) == pytest.approx(allowed["high"], 0.01)
 
 
 def test_commands_are_ranked_by_measured_costs_alone(report):

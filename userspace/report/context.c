@@ -106,10 +106,9 @@ static void put_absent(struct page *page, const struct view *view)
 	json_auto_t *absent = json_object();
 
 	for (const struct view_column *column = view->columns; column->name; column++) {
-		const char *remedy = text_at(column->entry, "remedy");
-		g_autofree char *sentence = g_strjoin("; ", column->why ?: "", remedy, NULL);
+		g_autofree char *sentence = why_absent(column);
 
-		if (column->why)
+		if (sentence)
 			group(absent, sentence, column->name);
 	}
 	page_heading(page, "Not measured");

@@ -109,6 +109,8 @@ static void put_cell(struct line line, const json_t *cell)
 	size_t i;
 	json_t *point;
 
+	if (!line.column)
+		return;
 	put_line(&line, "marginal", value_at(cell, "marginal"), text_at(cell, "why"));
 	put_figures(&line, cell, "rsd fixed range.low range.high within_noise", put_line);
 	json_array_foreach(value_at(cell, "points"), i, point) {
@@ -117,54 +119,99 @@ static void put_cell(struct line line, const json_t *cell)
 	}
 }
 
-static void put_derived(struct line base)
+static void put_summary(struct line line, const json_t *summary)
 {
-	const json_t *derived = base.view->derived;
-	struct line line;
+	if (!line.column)
+		return;
+	put_figures(&line, summary, "median mean min max", put_reading);
+	put_figures(&line, summary, "rsd runs", put_line);
+}
+
+static void put_ratio(struct line line, const json_t *ratio)
+{
+	put_line(&line, text_at(ratio, "name"), value_at(ratio, "value"), NULL);
+}
+
+static void put_share(struct line line, const json_t *share)
+{
+	line.table = text_at(share, "kind");
+	line.column = &(struct view_column){ text_at(share, "name"), "kernel", .source = "probes",
+					     .family = FAMILY_KERNEL };
+	/* A mean over runs of different sizes would mean nothing. */
+	if (value_at(line.view->derived, "summary"))
+		put_figures(&line, share, "count ns", put_line);
+}
+
+static void put_rank(struct line line, const json_t *rank)
+{
+	put_figures(&line, rank, "rank ratio distinct", put_line);
+}
+
+static void put_footprint(struct line line, const json_t *footprint)
+{
+	put_figures(&line, footprint,
+		    "record_bytes image.text_rodata_bytes image.bytes_per_context "
+		    "process.vmhwm_bytes process.min process.max process.resolved",
+		    put_line);
+	if (true_at(footprint, "process.resolved"))
+		put_figures(&line, footprint, "process.slope", put_line);
+}
+
+static void put_size(struct line line, const json_t *place)
+{
+	put_figures(&line, place, "iters units", put_line);
+}
+
+static void put_note(struct line line, const json_t *note)
+{
+	put_line(&line, text_at(note, "code"), NULL, text_at(note, "text"));
+}
+
+static void put_sentence(struct line line, const json_t *sentence)
+{
+	put_line(&line, NULL, NULL, json_string_value(sentence));
+}
+
+static void put_run(struct line line, const json_t *run)
+{
+	if (!line.view->full)
+		return;
+	line.scale = value_at(run, "scale");
+	line.repeat = value_at(run, "repeat");
+	for (line.column = line.view->columns; line.column->name; line.column++) {
+		const json_t *reading =
+			json_object_get(value_at(run, "readings"), line.column->name);
+		const json_t *why = json_object_get(value_at(run, "dropped"), line.column->name);
+
+		if (reading && !line.column->why)
+			put_reading(&line, "reading", reading, json_string_value(why));
+	}
+}
+
+static void put_lists(struct line line)
+{
+	static const struct {
+		const char *path, *table;
+		void (*put)(struct line line, const json_t *entry);
+	} lists[] = {
+		{ "derived.cells", "cell", put_cell },
+		{ "derived.summary", "summary", put_summary },
+		{ "derived.ratios", "ratio", put_ratio },
+		{ "derived.breakdown", NULL, put_share },
+		{ "derived.ranking", "ranking", put_rank },
+		{ "derived.footprint", "footprint", put_footprint },
+		{ "raw.cells", "schedule", put_size },
+		{ "derived.reasons", "reason", put_sentence },
+		{ "raw.campaign.file.not_claimed", "not_claimed", put_sentence },
+		{ "derived.notes", "note", put_note },
+		{ "raw.runs", "run", put_run },
+	};
 	size_t i;
 	json_t *entry;
 
-	json_array_foreach(value_at(derived, "cells"), i, entry) {
-		line = about(base, "cell", entry);
-		if (line.column)
-			put_cell(line, entry);
-	}
-	json_array_foreach(value_at(derived, "summary"), i, entry) {
-		line = about(base, "summary", entry);
-		if (line.column)
-			put_figures(&line, entry, "median mean min max", put_reading);
-		put_figures(&line, entry, "rsd runs", put_line);
-	}
-	json_array_foreach(value_at(derived, "ratios"), i, entry) {
-		line = about(base, "ratio", entry);
-		put_line(&line, text_at(entry, "name"), value_at(entry, "value"), NULL);
-	}
-	json_array_foreach(value_at(derived, "breakdown"), i, entry) {
-		struct view_column column = { text_at(entry, "name"), "kernel", .source = "probes",
-					      .family = FAMILY_KERNEL };
-
-		line = about(base, text_at(entry, "kind"), entry);
-		line.column = &column;
-		if (value_at(derived, "summary"))
-			put_figures(&line, entry, "count ns", put_line);
-	}
-	json_array_foreach(value_at(derived, "ranking"), i, entry) {
-		line = about(base, "ranking", entry);
-		put_figures(&line, entry, "rank ratio distinct", put_line);
-	}
-	json_array_foreach(value_at(derived, "footprint"), i, entry) {
-		line = about(base, "footprint", entry);
-		put_figures(&line, entry,
-			    "record_bytes image.text_rodata_bytes image.bytes_per_context "
-			    "process.vmhwm_bytes process.min process.max process.resolved",
-			    put_line);
-		if (true_at(entry, "process.resolved"))
-			put_figures(&line, entry, "process.slope", put_line);
-	}
-	json_array_foreach(value_at(base.view->raw, "cells"), i, entry) {
-		line = about(base, "schedule", entry);
-		put_figures(&line, entry, "iters units", put_line);
-	}
+	for (size_t list = 0; list < KCOST_COUNT(lists); list++)
+		json_array_foreach(value_at(line.view->receipt, lists[list].path), i, entry)
+			lists[list].put(about(line, lists[list].table, entry), entry);
 }
 
 static void put_control(struct line line)
@@ -200,64 +247,23 @@ static void put_overhead(struct line line)
 				    NULL);
 }
 
-static void put_sentences(struct line line, const char *table, const json_t *sentences)
+static void put_context(struct line line)
 {
-	size_t i;
-	json_t *sentence;
+	g_autofree char *errors = system_time_errors(line.view);
+	const char *fkc6 = text_at(line.view->derived, "fkc6.sentence");
 
-	line.table = table;
-	json_array_foreach(sentences, i, sentence)
-		put_line(&line, NULL, NULL, json_string_value(sentence));
-}
-
-static void put_words(struct line base)
-{
-	const struct view *view = base.view;
-	g_autofree char *errors = system_time_errors(view);
-	struct line line = about(base, "about", NULL);
-	size_t i;
-	json_t *entry;
-
-	put_line(&line, "window", NULL, window_sentence(view));
+	line.table = "about";
+	put_line(&line, "window", NULL, window_sentence(line.view));
 	if (errors)
 		put_line(&line, "sys_ns", NULL, errors);
-	if (value_at(view->derived, "fkc6"))
-		put_line(&line, "fkc6", NULL, text_at(view->derived, "fkc6.sentence"));
-	put_sentences(base, "reason", value_at(view->derived, "reasons"));
-	put_sentences(base, "not_claimed", value_at(view->raw, "campaign.file.not_claimed"));
-	json_array_foreach(value_at(view->derived, "notes"), i, entry) {
-		line = about(base, "note", entry);
-		put_line(&line, text_at(entry, "code"), NULL, text_at(entry, "text"));
-	}
-	line = about(base, "absent", NULL);
-	for (line.column = view->columns; line.column->name; line.column++) {
-		g_autofree char *why = g_strjoin("; ", line.column->why ?: "",
-						 text_at(line.column->entry, "remedy"), NULL);
+	if (fkc6)
+		put_line(&line, "fkc6", NULL, fkc6);
+	line.table = "absent";
+	for (line.column = line.view->columns; line.column->name; line.column++) {
+		g_autofree char *why = why_absent(line.column);
 
-		if (line.column->why)
+		if (why)
 			put_line(&line, NULL, NULL, why);
-	}
-}
-
-static void put_runs(struct line base)
-{
-	size_t i;
-	json_t *run;
-
-	json_array_foreach(value_at(base.view->raw, "runs"), i, run) {
-		struct line line = about(base, "run", run);
-
-		line.scale = value_at(run, "scale");
-		line.repeat = value_at(run, "repeat");
-		for (line.column = base.view->columns; line.column->name; line.column++) {
-			const char *name = line.column->name;
-			const json_t *reading = json_object_get(value_at(run, "readings"), name);
-
-			if (reading && !line.column->why)
-				put_reading(&line, "reading", reading,
-					    json_string_value(json_object_get(
-						    value_at(run, "dropped"), name)));
-		}
 	}
 }
 
@@ -267,10 +273,8 @@ void report_csv(GString *out, const struct view *view)
 	struct line line = { out, view, subject };
 
 	g_string_append(out, HEADER);
-	put_derived(line);
+	put_lists(line);
 	put_control(line);
 	put_overhead(line);
-	put_words(line);
-	if (view->full)
-		put_runs(line);
+	put_context(line);
 }

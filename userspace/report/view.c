@@ -234,6 +234,12 @@ const char *view_unit_of_work(const struct view *view)
 	return view->campaign ? "transition" : "iteration";
 }
 
+char *why_absent(const struct view_column *column)
+{
+	return column->why ? g_strjoin("; ", column->why, text_at(column->entry, "remedy"), NULL)
+			   : NULL;
+}
+
 bool is_below_resolution(const struct view_column *column, double value)
 {
 	return value == 0 && column->family == FAMILY_PROCESS && !strcmp(column->unit, "ns");

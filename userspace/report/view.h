@@ -64,6 +64,9 @@ const char *view_heading(const struct view *view, enum family family);
 /* "transition" or "iteration". */
 const char *view_unit_of_work(const struct view *view);
 
+/* The reason and its remedy, or NULL for a column that was measured. Free it with g_free(). */
+char *why_absent(const struct view_column *column);
+
 /* rusage gives 0 for a time that is shorter than it can see. */
 bool is_below_resolution(const struct view_column *column, double value);
 

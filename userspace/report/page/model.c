@@ -10,9 +10,6 @@
 
 static const char *keep(struct page *page, const char *text)
 {
-	if (!text)
-		return NULL;
-
 	g_autofree char *visible = text_visible(text);
 
 	return g_string_chunk_insert(page->strings, visible);
@@ -107,7 +104,7 @@ void page_fold(struct page *page, const char *format, ...)
 
 void page_mark(struct page *page, const char *mark)
 {
-	page->mark = keep(page, mark);
+	page->mark = mark ? keep(page, mark) : NULL;
 }
 
 struct table *page_table(struct page *page, const char *format, ...)
@@ -124,7 +121,7 @@ struct table *page_table(struct page *page, const char *format, ...)
 
 void table_group(struct table *table, const char *header)
 {
-	table->group = keep(table->page, header);
+	table->group = header ? keep(table->page, header) : NULL;
 }
 
 void table_column(struct table *table, enum column_style style, const char *header)
@@ -228,8 +225,8 @@ struct plot *page_plot(struct page *page, const char *title, const char *x_label
 	plot->series = g_array_new(FALSE, FALSE, sizeof(struct plot_series));
 	g_array_set_clear_func(plot->series, clear_series);
 	plot->ticks = g_array_new(FALSE, FALSE, sizeof(struct plot_tick));
-	add(page,
-	    (struct block){ BLOCK_PLOT, TONE_STRONG, keep(page, title), page->mark, .plot = plot });
+	add(page, (struct block){ BLOCK_PLOT, TONE_STRONG, keep(page, title ?: ""), page->mark,
+				  .plot = plot });
 	return plot;
 }
 
