@@ -179,6 +179,16 @@ def test_absent_columns_are_said_once_and_rusage_is_never_zero(report):
     assert len(unseen) > 5 and all(record["note"] and not record["value"] for record in unseen)
 
 
+def test_the_full_report_names_the_subject_and_each_source(report):
+    raw = seeded.campaign()
+    raw["sources"]["module"] = {"version": "9.8.7"}
+    seen = words(report(raw, "text", "--full"))
+    for text in ("78 of 78 witnesses held", f"Measured commit {seeded.COMMIT}", "version 9.8.7",
+                 'Measured features {"image": []}', "9 of 9 mutants were caught",
+                 "syscalls kernel count probes", "digest differs at op 3 of refusal"):
+        assert text in seen
+
+
 def test_full_csv_holds_every_reading(report):
     raw = seeded.campaign()
     found = [(record["row"], int(record["n"]), int(record["scale"]), int(record["value"]))

@@ -237,8 +237,10 @@ static void put_overview_plots(struct page *page, const struct view *view)
 	choose_measured(&choice, view, "instructions branches cycles cpu_ns sys_ns irqs");
 	if (!view_measured(view, "sys_ns"))
 		choose_measured(&choice, view, "rusage_switches");
+	/* Rows on one axis would be ranked, which simulated counts cannot do. */
 	for (size_t c = 0; c < choice.count; c++)
-		put_overview_plot(page, view, choice.columns[c]);
+		if (choice.columns[c]->family != FAMILY_SIMULATED)
+			put_overview_plot(page, view, choice.columns[c]);
 }
 
 static void put_points_plots(struct page *page, const struct view *view,

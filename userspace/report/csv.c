@@ -251,11 +251,14 @@ static void put_context(struct line line)
 {
 	g_autofree char *errors = system_time_errors(line.view);
 	const char *fkc6 = text_at(line.view->derived, "fkc6.sentence");
+	const char *module = text_at(line.view->raw, "sources.module.version");
 
 	line.table = "about";
 	put_line(&line, "window", NULL, window_sentence(line.view));
 	if (errors)
 		put_line(&line, "sys_ns", NULL, errors);
+	if (module)
+		put_line(&line, "module", NULL, module);
 	if (fkc6)
 		put_line(&line, "fkc6", NULL, fkc6);
 	line.table = "absent";

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/document.h"
+#include "lib/scope.h"
 #include "report/sections.h"
 
 static void put_outcome(struct table *table, const json_t *gate)
@@ -68,6 +69,26 @@ static void put_toolchains(struct page *page, const struct view *view)
 	}
 }
 
+static void put_features(struct page *page, const char *label, const json_t *sets)
+{
+	KCOST_AUTO_FREE char *text = json_dumps(sets, 0);
+
+	if (text)
+		page_fact(page, label, TONE_PLAIN, "%s", text);
+}
+
+static json_t *built_features(const struct view *view)
+{
+	json_t *sets = json_object(), *row;
+	size_t i;
+
+	json_array_foreach(value_at(view->raw, "campaign.file.rows"), i, row)
+		if (value_at(row, "image.features") && view_runs(view, shown_at(row, "name")))
+			json_object_set(sets, shown_at(row, "name"),
+					value_at(row, "image.features"));
+	return sets;
+}
+
 static void put_images(struct page *page, const struct view *view)
 {
 	struct table *table = page_table(page, "Images");
@@ -88,7 +109,6 @@ static void put_images(struct page *page, const struct view *view)
 static void put_census(struct page *page, const struct view *view)
 {
 	const json_t *census = value_at(view->derived, "census");
-	const json_t *reviewed = value_at(view->raw, "campaign.file.subject.reviewed");
 	g_autoptr(GString) uncovered = g_string_new(NULL);
 	size_t i;
 	json_t *place;
@@ -103,15 +123,23 @@ static void put_census(struct page *page, const struct view *view)
 			 number_at(place, "n"));
 	if (uncovered->len)
 		page_fact(page, "No battery for", TONE_WARNING, "%s", uncovered->str);
-	if (!view->full)
-		return;
+}
 
+static void put_subject(struct page *page, const struct view *view)
+{
+	const json_t *reviewed = value_at(view->raw, "campaign.file.subject.reviewed");
+	json_auto_t *built = built_features(view);
 	bool by_commit = text_at(reviewed, "commit");
 
+	if (!value_at(view->raw, "census"))
+		return;
 	page_fact(page, by_commit ? "Reviewed commit" : "Reviewed sources", TONE_PLAIN, "%s",
 		  shown_at(reviewed, by_commit ? "commit" : "sha256"));
 	page_fact(page, by_commit ? "Measured commit" : "Measured sources", TONE_PLAIN, "%s",
 		  shown_at(view->raw, by_commit ? "census.commit" : "census.sources_sha256"));
+	put_features(page, "Reviewed features", value_at(reviewed, "features"));
+	put_features(page, "Measured features", built);
+	page_fact(page, "Reviewed toolchain", TONE_PLAIN, "%s", shown_at(reviewed, "toolchain"));
 }
 
 static void put_tally(struct page *page, const struct view *view)
@@ -139,6 +167,7 @@ void report_gates(struct page *page, const struct view *view)
 	put_census(page, view);
 	if (!view->full)
 		return;
+	put_subject(page, view);
 	put_toolchains(page, view);
 	page_fold(page, "Each gate, and the hash of each image");
 	put_gates(page, view);
