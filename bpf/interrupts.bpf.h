@@ -8,7 +8,6 @@
 #ifdef __TARGET_ARCH_x86
 
 #define PT_REGS_BYTES 168
-#define PT_REGS_CS 136
 #define KERNEL_CS 0x10
 #define KERNEL_SS 0x18
 #define FLAGS_INTERRUPTS_ON 0x202
@@ -23,16 +22,23 @@ struct iret_tail {
  * The reschedule interrupt alone never changes stacks. If it hit the kernel, a second set of saved
  * registers lies between this probe and the user's.
  */
-static __always_inline bool finds_kernel_frame(const void *args, __u64 depth)
+static __always_inline bool finds_kernel_frame(__u64 probe, __u64 depth)
 {
 	if (depth > DEEPEST_RESCHEDULE_PROBE)
 		return true;
-	for (__u64 at = 0; at + PT_REGS_BYTES <= depth; at += sizeof(__u64)) {
+#pragma clang loop unroll(disable)
+	for (__u64 end = PT_REGS_BYTES; end <= DEEPEST_RESCHEDULE_PROBE; end += sizeof(__u64)) {
 		struct iret_tail frame;
+		__u64 mismatch;
 
-		bpf_probe_read_kernel(&frame, sizeof(frame), args + at + PT_REGS_CS);
-		if ((__u16)frame.cs == KERNEL_CS && !((__u16)frame.ss & ~KERNEL_SS) &&
-		    (frame.flags & FLAGS_INTERRUPTS_ON) == FLAGS_INTERRUPTS_ON)
+		barrier_var(depth); /* keeps the constant bound, which the verifier needs */
+		if (end > depth)
+			break;
+		bpf_probe_read_kernel(&frame, sizeof(frame), (void *)(probe + end - sizeof(frame)));
+		mismatch = (__u16)(frame.cs ^ KERNEL_CS) | (__u16)(frame.ss & ~KERNEL_SS) |
+			   (~frame.flags & FLAGS_INTERRUPTS_ON);
+		barrier_var(mismatch); /* and one branch a turn */
+		if (!mismatch)
 			return true;
 	}
 	return false;
@@ -45,12 +51,17 @@ static __always_inline bool finds_kernel_frame(const void *args, __u64 depth)
 static __always_inline bool hit_user_mode(const void *args, enum kcost_irq_kind kind)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	const void *user_registers = (void *)bpf_task_pt_regs(task);
-	__u64 depth = user_registers - args, room = user_registers - task->stack;
+	const void *pointers[] = { args, (void *)bpf_task_pt_regs(task) };
+	struct {
+		__u64 probe, user_registers;
+	} at;
 
-	if (depth > room)
+	/* A copy turns them into numbers, which older verifiers let us subtract. */
+	bpf_probe_read_kernel(&at, sizeof(at), pointers);
+	if (at.probe > at.user_registers || (void *)at.probe < task->stack)
 		return false;
-	return kind != KCOST_IRQ_RESCHEDULE || !finds_kernel_frame(args, depth);
+	return kind != KCOST_IRQ_RESCHEDULE ||
+	       !finds_kernel_frame(at.probe, at.user_registers - at.probe);
 }
 
 #else
