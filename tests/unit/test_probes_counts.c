@@ -165,6 +165,7 @@ static void a_sleeper_gains_next_to_no_time(void **state)
 	int tries = 0;
 
 	(void)state;
+	need_field(KCOST_TALLY_SYS_NS);
 	assert_ok(kcost_watch_thread(need_probes(), &watch));
 	do { /* a hypervisor may stall us inside the syscall */
 		begin = snapshot(watch);
@@ -182,6 +183,7 @@ static void every_2_ms_window_shows_its_system_time(void **state)
 	struct kcost_watch *watch;
 
 	(void)state;
+	need_field(KCOST_TALLY_SYS_NS);
 	assert_ok(kcost_watch_thread(need_probes(), &watch));
 	for (int i = 0; i < 100; i++) {
 		struct kcost_tally_sum begin = snapshot(watch), window;
@@ -199,12 +201,13 @@ static void every_2_ms_window_shows_its_system_time(void **state)
 
 static void a_syscall_that_straddles_a_window_is_clipped(void **state)
 {
-	struct kcost_probes *probes = need_probes();
-	struct work work = hold_work("long-syscalls", FOREVER, 0);
+	struct work work;
 	int inside_one_syscall = 0;
 
 	(void)state;
-	watch_work(&work, probes, KCOST_WATCH_FROM_EXEC);
+	need_field(KCOST_TALLY_SYS_NS);
+	work = hold_work("long-syscalls", FOREVER, 0);
+	watch_work(&work, need_probes(), KCOST_WATCH_FROM_EXEC);
 	release_work(&work);
 	for (int i = 0; i < 20000 && inside_one_syscall < 20; i++) {
 		uint64_t opened = kcost_clock_ns(CLOCK_MONOTONIC);
@@ -310,6 +313,7 @@ static void the_calibration_is_measured(void **state)
 	const struct kcost_calibration *calibration = kcost_probes_calibration(need_probes());
 
 	(void)state;
+	need_field(KCOST_TALLY_SYS_NS);
 	assert_in_range(calibration->missed_ps, 1000, 1000 * MILLISECOND);
 	assert_in_range(calibration->included_ps, 1000, 1000 * MILLISECOND);
 }

@@ -105,5 +105,9 @@ int kcost_calibrate(struct kcost_probes *probes, uint64_t bare_ps)
 	result->added_ps = excess(kcost_time_syscall_ps(), bare_ps);
 	result->included_ps = per_syscall_ps(read_sys_ns, watch);
 	kcost_watch_close(watch);
+	if (!result->included_ps)
+		kcost_probes_withhold_times(probes,
+					    "the kernel's clock is too coarse to time a syscall; "
+					    "boot with a finer clocksource, such as tsc");
 	return find_clock_offset(probes);
 }

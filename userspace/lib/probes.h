@@ -56,6 +56,7 @@ struct kcost_calibration {
 	uint64_t bystander_ps; /* and that of any other process */
 };
 
+/* It means nothing where sys_ns is absent. */
 const struct kcost_calibration *kcost_probes_calibration(const struct kcost_probes *probes);
 
 enum kcost_watch_start {

@@ -105,6 +105,11 @@ static int attach_hook(struct kcost_probes *probes, const struct hook *hook)
 	return 0;
 }
 
+void kcost_probes_withhold_times(struct kcost_probes *probes, const char *why)
+{
+	mark_absent(probes, FIELD(CPU_NS) | FIELD(SYS_NS) | FIELD(IRQ_NS) | FIELD(SOFTIRQ_NS), why);
+}
+
 int kcost_probes_attach(struct kcost_probes *probes)
 {
 	mark_out_of_reach(probes);

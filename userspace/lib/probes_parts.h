@@ -67,6 +67,7 @@ int kcost_probes_fail(const char *action, int error);
 /* probes_attach.c */
 int kcost_probes_attach(struct kcost_probes *probes);
 void kcost_probes_detach(struct kcost_probes *probes);
+void kcost_probes_withhold_times(struct kcost_probes *probes, const char *why);
 
 /* probes_watch.c. Slots are planned before loading, since they size the maps. */
 int kcost_probes_plan_slots(struct kcost_probes *probes);
