@@ -153,7 +153,7 @@ static void each_page_touched_is_a_fault(void **state)
 	need_field(KCOST_TALLY_FAULTS);
 	few = TALLY(count_work(need_probes(), "touch-pages", 1, 0), FAULTS);
 	many = TALLY(count_work(need_probes(), "touch-pages", 2001, 0), FAULTS);
-	/* Address randomisation moves a few of the start-up faults. */
+	/* The page cache decides how many faults a start-up takes. */
 	assert_in_range(many - few, 2000 - 20, 2000 + 20);
 }
 

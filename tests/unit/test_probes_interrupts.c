@@ -150,6 +150,7 @@ static void bracket_until_enough(int cpu, const enum kcost_irq_kind *kinds, size
 {
 	struct listed bracketed = { 0 };
 	struct kcost_watch *watch;
+	struct kcost_tally_sum sum;
 	int windows = 0;
 
 	assert_ok(kcost_watch_thread(need_probes(), &watch));
@@ -159,20 +160,31 @@ static void bracket_until_enough(int cpu, const enum kcost_irq_kind *kinds, size
 			bracket_window(watch, cpu, &bracketed);
 		}
 	}
-	assert_in_range(TALLY(snapshot(watch), IRQ_NS), 1, TALLY(snapshot(watch), CPU_NS));
+	sum = snapshot(watch);
 	kcost_watch_close(watch);
+	if (!kcost_probes_why_absent(need_probes(), KCOST_TALLY_IRQ_NS))
+		assert_in_range(TALLY(sum, IRQ_NS), 1, TALLY(sum, CPU_NS));
 }
 
-static void ticks_lie_within_the_brackets(void **state)
+/* The tick, unless whoever runs us has set up another source and names it in KCOST_IRQ_KIND. */
+static enum kcost_irq_kind steady_kind(void)
 {
-	bool by_kind =
-		!kcost_probes_why_absent(need_probes(), KCOST_TALLY_IRQS_BY_KIND + KCOST_IRQ_TIMER);
-	enum kcost_irq_kind tick = by_kind ? KCOST_IRQ_TIMER : KCOST_IRQ_DEVICE;
+	for (int kind = 0; kind < KCOST_IRQ_KINDS; kind++)
+		if (!g_strcmp0(getenv("KCOST_IRQ_KIND"), kcost_irq_kind_name(kind)))
+			return kind;
+	return kcost_probes_why_absent(need_probes(), KCOST_TALLY_IRQS_BY_KIND + KCOST_IRQ_TIMER)
+		       ? KCOST_IRQ_DEVICE
+		       : KCOST_IRQ_TIMER;
+}
+
+static void a_steady_source_lies_within_the_brackets(void **state)
+{
+	enum kcost_irq_kind kind = steady_kind();
 	int cpu = sched_getcpu();
 
 	(void)state;
 	pin_to(cpu);
-	bracket_until_enough(cpu, &tick, 1);
+	bracket_until_enough(cpu, &kind, 1);
 }
 
 static void ipis_lie_within_the_brackets(void **state)
@@ -258,18 +270,20 @@ static void softirqs_are_timed(void **state)
 {
 	(void)state;
 	need_privilege();
+	need_field(KCOST_TALLY_SOFTIRQ_NS);
 	in_child(send_datagram_in_own_network);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_teardown(ticks_lie_within_the_brackets, unpin),
+		cmocka_unit_test_teardown(a_steady_source_lies_within_the_brackets, unpin),
 		cmocka_unit_test_teardown(ipis_lie_within_the_brackets, stop_pest),
 		cmocka_unit_test_teardown(a_user_loop_is_interrupted_in_user_mode, stop_pest),
 		cmocka_unit_test_teardown(a_long_syscall_is_interrupted_in_the_kernel, stop_pest),
 		cmocka_unit_test(softirqs_are_timed),
 	};
 
+	cmocka_set_test_filter(argc > 1 ? argv[1] : NULL);
 	return cmocka_run_group_tests(tests, NULL, release_probes);
 }

@@ -141,6 +141,7 @@ static void a_time_namespace_does_not_shift_a_running_stopwatch(void **state)
 {
 	(void)state;
 	need_privilege();
+	need_field(KCOST_TALLY_CPU_NS);
 	if (access("/proc/self/timens_offsets", F_OK))
 		skip_because("this kernel has no time namespaces");
 	in_child(enter_time_namespace);

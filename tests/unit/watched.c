@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -110,6 +111,8 @@ struct work hold_program(const char *path, const char *mode, long count, long ea
 	assert_true(work.pid >= 0);
 	if (!work.pid) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/* Where its libraries land decides how many munmaps the loader makes. */
+		personality(ADDR_NO_RANDOMIZE);
 		close(gate[1]);
 		if (read(gate[0], &byte, 1) == 1)
 			execl(path, path, mode, count_text, each_text, NULL);

@@ -92,22 +92,27 @@ static void occupy(struct kcost_probes *probes, struct kcost_slots *slots, size_
 	probes->holders++;
 }
 
+static struct kcost_watch *occupy_next(struct kcost_probes *probes, struct kcost_slots *slots)
+{
+	for (size_t tried = 0; tried < slots->count; tried++) {
+		size_t slot = slots->next++ % slots->count;
+
+		if (!slots->watches[slot].users) {
+			occupy(probes, slots, slot);
+			return &slots->watches[slot];
+		}
+	}
+	return NULL;
+}
+
 static int take_slot(struct kcost_probes *probes, struct kcost_slots *slots,
 		     struct kcost_watch **watch)
 {
 	if (probes->owner != getpid())
 		return kcost_fail(KCOST_BAD_INPUT, "these probes belong to the parent process; "
 						   "open new windows after a fork");
-	*watch = NULL;
 	kcost_probes_lock();
-	for (size_t tried = 0; tried < slots->count && !*watch; tried++) {
-		size_t slot = slots->next++ % slots->count;
-
-		if (!slots->watches[slot].users) {
-			occupy(probes, slots, slot);
-			*watch = &slots->watches[slot];
-		}
-	}
+	*watch = occupy_next(probes, slots);
 	kcost_probes_unlock();
 	if (!*watch)
 		return kcost_fail(KCOST_UNAVAILABLE,
