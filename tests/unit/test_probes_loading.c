@@ -2,6 +2,7 @@
 /* Hosts on which the probes load in part or not at all, and what they leave behind. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -51,6 +52,34 @@ static void an_ordinary_user_is_told_what_is_needed(void **state)
 	(void)state;
 	need_privilege();
 	in_child(load_as_nobody);
+}
+
+static void keep_only(uint64_t capabilities)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[] = { { capabilities, capabilities },
+						 { capabilities >> 32, capabilities >> 32 } };
+
+	assert_int_equal(syscall(SYS_capset, &header, sets), 0);
+}
+
+static void load_with_least_privilege(void)
+{
+	struct kcost_probes *probes;
+
+	keep_only(1ULL << CAP_BPF | 1ULL << CAP_PERFMON);
+	assert_ok(kcost_probes_acquire(0, &probes));
+	assert_true(TALLY(count_work(probes, "syscalls", 1000, 0), SYSCALLS) > 1000);
+	kcost_probes_release(probes);
+	keep_only(1ULL << CAP_BPF);
+	expect_refusal("need CAP_BPF and CAP_PERFMON", "sudo");
+}
+
+static void two_capabilities_are_enough_and_one_is_not(void **state)
+{
+	(void)state;
+	need_privilege();
+	in_child(load_with_least_privilege);
 }
 
 static void make_bpf_fail(int error)
@@ -235,6 +264,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_ordinary_user_is_told_what_is_needed),
+		cmocka_unit_test(two_capabilities_are_enough_and_one_is_not),
 		cmocka_unit_test(a_kernel_without_btf_is_named_as_the_cause),
 		cmocka_unit_test(a_missing_tracepoint_costs_only_its_columns),
 		cmocka_unit_test(a_missing_vector_costs_only_its_kind),

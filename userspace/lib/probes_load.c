@@ -4,8 +4,10 @@
  * then happens against the kernel's own copy of its BTF, and we never read those megabytes.
  */
 #include <errno.h>
+#include <linux/capability.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <bpf/libbpf.h>
 #include <bpf/skel_internal.h>
@@ -29,11 +31,28 @@ static bool kernel_shows_btf(void)
 	return access("/sys/kernel/btf/vmlinux", F_OK) == 0;
 }
 
+static bool has_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	const uint64_t both = 1ULL << CAP_BPF | 1ULL << CAP_PERFMON;
+	uint64_t effective;
+
+	syscall(SYS_capget, &header, sets);
+	effective = (uint64_t)sets[1].effective << 32 | sets[0].effective;
+	return (effective & both) == both || effective & 1ULL << CAP_SYS_ADMIN;
+}
+
 int kcost_probes_fail(const char *action, int error)
 {
-	if (error == EPERM)
+	if (!has_capabilities())
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "the probes need CAP_BPF and CAP_PERFMON; run kcost with sudo");
+	if (error == EPERM)
+		return kcost_fail(
+			KCOST_UNAVAILABLE,
+			"a container or security policy withholds CAP_BPF and CAP_PERFMON or "
+			"bpf(2) from the probes; run kcost with sudo on the host");
 	if (error == EMFILE)
 		return kcost_fail(KCOST_UNAVAILABLE, "the probes ran out of file descriptors; "
 						     "raise the limit with ulimit -n 256");
@@ -54,6 +73,12 @@ static size_t tree_records(const struct kcost_probes *probes)
 	return probes->trees.count * probes->trees.records_each;
 }
 
+/* The first thread slot has one too, so that calibration pays for the breakdown as a tree does. */
+static size_t all_tables(const struct kcost_probes *probes)
+{
+	return tree_records(probes) + 1;
+}
+
 static size_t all_records(const struct kcost_probes *probes)
 {
 	return tree_records(probes) + probes->threads.count;
@@ -64,7 +89,7 @@ static void configure(const struct kcost_probes *probes, struct probes_bpf *skel
 	bpf_map__set_max_entries(skeleton->maps.kcost_records, all_records(probes));
 	if (probes->flags & KCOST_PROBES_BREAKDOWN) {
 		skeleton->rodata->with_breakdown = true;
-		bpf_map__set_max_entries(skeleton->maps.kcost_tables, tree_records(probes));
+		bpf_map__set_max_entries(skeleton->maps.kcost_tables, all_tables(probes));
 	}
 }
 
@@ -139,7 +164,7 @@ static int keep_maps(struct kcost_probes *probes, const struct probes_bpf *skele
 				map_shared(fd, all_records(probes) * sizeof(*probes->records));
 		else if (map == skeleton->maps.kcost_tables && breakdown)
 			probes->tables =
-				map_shared(fd, tree_records(probes) * sizeof(*probes->tables));
+				map_shared(fd, all_tables(probes) * sizeof(*probes->tables));
 	}
 	if (!probes->globals || !probes->records || (breakdown && !probes->tables))
 		return kcost_probes_fail("map the probes' records", errno);
@@ -180,7 +205,7 @@ void kcost_probes_unload(struct kcost_probes *probes)
 	if (probes->records)
 		munmap(probes->records, all_records(probes) * sizeof(*probes->records));
 	if (probes->tables)
-		munmap(probes->tables, tree_records(probes) * sizeof(*probes->tables));
+		munmap(probes->tables, all_tables(probes) * sizeof(*probes->tables));
 }
 
 int kcost_probes_program(const struct kcost_probes *probes, const char *name)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "lib/tally.h"
 
+#include <stdbool.h>
+
 #include "lib/clock.h"
 
 /* A subject that changes a stopwatch this often is running, and then any try is a close one. */
@@ -73,11 +75,18 @@ static inline void add_record(const volatile struct kcost_tally *record, int64_t
 	value[KCOST_TALLY_CPU_NS] += read_stopwatch(&record->cpu, offset_ns, &sum->at_ns);
 }
 
+/* Of a CPU that the probes never saw the subject on: on a large host, most are. */
+static inline bool is_untouched(const volatile struct kcost_tally *record)
+{
+	return record->generation && !record->cpu && !record->lost && !record->syscalls;
+}
+
 void kcost_tally_read(const struct kcost_tally_view *view, struct kcost_tally_sum *sum)
 {
 	*sum = (struct kcost_tally_sum){ 0 };
 	for (size_t i = 0; i < view->count; i++)
-		add_record(&view->records[i], view->clock_offset_ns, sum);
+		if (!is_untouched(&view->records[i]))
+			add_record(&view->records[i], view->clock_offset_ns, sum);
 	/* A thread that reads its own record has just read the clock, for its running CPU time. */
 	if (!sum->at_ns || view->count > 1)
 		sum->at_ns = kcost_clock_ns(CLOCK_MONOTONIC);
