@@ -7,7 +7,7 @@ $(BUILD)/userspace/receipt/%.o: COMPILE += -ffp-contract=off
 RECEIPT_TOOLS := $(addprefix $(BUILD)/tests/tools/,assemble fuzz_receipts schema tamper)
 CHECK_PREREQUISITES += $(RECEIPT_TOOLS)
 $(RECEIPT_TOOLS): %: %.o $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(LINK) $^ $(TOOL_LIBS) -Wl,--warn-unresolved-symbols -o $@
+	$(LINK) $^ $(TOOL_LIBS) -o $@
 
 .PHONY: schema
 schema: $(BUILD)/tests/tools/schema

@@ -50,6 +50,13 @@ def test_drift_between_runs_is_no_change_however_steady_each_run_is(changes):
     assert changes(seeded.stat(1, repeats=50), after, "cpu_ns")[0]["result"] == "none-shown"
 
 
+def test_waiting_for_a_busy_machine_is_no_change_but_sleeping_longer_is(changes):
+    after = set_column(seeded.stat(2), "wall_ns", lambda run: 45 * 10**6)
+    assert changes(seeded.stat(1), after, "wall_ns")[0]["result"] == "higher"
+    set_column(after, "switches_involuntary", lambda run: 8)
+    assert changes(seeded.stat(1), after, "wall_ns")[0]["result"] == "none-shown"
+
+
 @pytest.mark.sanitized
 @pytest.mark.parametrize("make", KINDS, ids=IDS)
 def test_fail_above(compare, make):

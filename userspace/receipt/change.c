@@ -12,8 +12,12 @@
 #define SIMULATED_DRIFT 0.002
 #define STEADY_DRIFT 0.01
 #define LONE_RUN_DRIFT 0.05
-#define NOISY_DRIFT 0.06
+#define NOISY_DRIFT 0.08
+#define SYSTEM_DRIFT 0.20
+#define CROWDED_DRIFT 0.25
 #define COUNTS_DRIFT 2
+
+#define PREEMPTION_NS 10e6
 #define LEAST_BEND 1.1
 #define CONFIDENCE 0.99
 
@@ -128,6 +132,22 @@ static double sampling_error(const struct estimate *a, const struct estimate *b)
 	return gsl_cdf_tdist_Pinv((1 + CONFIDENCE) / 2, fmax(1, floor(freedom))) * sqrt(va + vb);
 }
 
+/* The share of wall time that other programs may have taken from it, in its worse runs. */
+static double contention(struct side side)
+{
+	g_autofree double *shares = g_new(double, side.cell->runs->len);
+	size_t count = 0;
+
+	LEDGER_RUNS(run, side.cell->runs) {
+		double wall = run_reading(run, "wall_ns"), away = wall - run_reading(run, "cpu_ns");
+		double preempted = run_reading(run, "switches_involuntary") * PREEMPTION_NS;
+
+		if (!isnan(away) && wall > 0)
+			shares[count++] = fmax(0, fmin(away, preempted)) / wall;
+	}
+	return count ? sample_of(shares, count).high : 0;
+}
+
 /* NaN where one run says too little. */
 static double drift_share(struct side side, size_t repeats)
 {
@@ -137,17 +157,37 @@ static double drift_share(struct side side, size_t repeats)
 		return steady ? SIMULATED_DRIFT : NOISY_DRIFT;
 	if (repeats < 2)
 		return steady ? LONE_RUN_DRIFT : NAN;
+	if (!strcmp(side.column->name, "sys_ns"))
+		return SYSTEM_DRIFT;
 	return steady ? STEADY_DRIFT : NOISY_DRIFT;
 }
 
-/* Whatever moves the repeats apart also moves whole runs, and no averaging removes that. */
-static double half_width(struct side side, const struct estimate *a, const struct estimate *b)
+/* A busy machine makes the subject wait for a CPU, and slows it through the caches they share. */
+static double crowding(struct side side, const struct estimate *estimate)
 {
-	double drift = drift_share(side, MIN(a->repeats, b->repeats)) * a->value;
-	double unsteadiness = hypot(a->spread, b->spread);
+	if (!strcmp(side.column->name, "wall_ns"))
+		return contention(side) * estimate->value;
+	if (text_is(side.column->json, "unit", "ns") || !strcmp(side.column->name, "cycles"))
+		return CROWDED_DRIFT * contention(side) * estimate->value;
+	return 0;
+}
 
-	return hypot(hypot(sampling_error(a, b), drift),
-		     hypot(unsteadiness, fmax(a->doubt, b->doubt)));
+/* Whatever moves the repeats apart also moves whole runs, and no averaging removes that. */
+static double half_width(struct side before, struct side after, const struct estimate *a,
+			 const struct estimate *b)
+{
+	const double terms[] = {
+		sampling_error(a, b),
+		drift_share(before, MIN(a->repeats, b->repeats)) * a->value,
+		hypot(a->spread, b->spread),
+		fmax(a->doubt, b->doubt),
+		fmax(crowding(before, a), crowding(after, b)),
+	};
+	double half = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+		half = hypot(half, terms[i]);
+	return half;
 }
 
 static json_t *side_json(const struct estimate *estimate)
@@ -157,10 +197,10 @@ static json_t *side_json(const struct estimate *estimate)
 			 real_or_null(estimate->at_k));
 }
 
-static const char *judge(struct side side, const struct estimate *a, const struct estimate *b,
-			 json_t *change)
+static const char *judge(struct side before, struct side after, const struct estimate *a,
+			 const struct estimate *b, json_t *change)
 {
-	if (g_strv_contains(ambient_columns, side.column->name))
+	if (g_strv_contains(ambient_columns, after.column->name))
 		return "ambient";
 	if (a->quotable && b->bent)
 		return "turned-nonlinear";
@@ -169,7 +209,7 @@ static const char *judge(struct side side, const struct estimate *a, const struc
 	if (a->verdict && !a->value && !b->value)
 		return "flat";
 
-	double difference = b->value - a->value, half = half_width(side, a, b);
+	double difference = b->value - a->value, half = half_width(before, after, a, b);
 	bool priced = (a->quotable || !a->value) && (b->quotable || !b->value);
 
 	json_object_update_new(
@@ -200,6 +240,6 @@ json_t *change_between(struct side before, struct side after)
 				   text_at(after.column->json, "unit"), "before", side_json(&a),
 				   "after", side_json(&b));
 
-	json_object_set_new(change, "result", json_string(judge(before, &a, &b, change)));
+	json_object_set_new(change, "result", json_string(judge(before, after, &a, &b, change)));
 	return change;
 }
