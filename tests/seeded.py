@@ -77,7 +77,8 @@ def _start(kind, seed, scales, repeats, simulated):
         "counters": "simulated" if simulated else "measured",
         "host": {"kernel": "6.12.0", "arch": "x86_64", "cpu_model": "Seeded CPU", "cpus": 4,
                  "hypervisor": None, "boot_id": "00000000-0000-0000-0000-000000000000"},
-        "sources": {"calibration": {"missed_ps": 90000, "included_ps": 20000, "added_ps": 60000}},
+        "sources": {"calibration": {"syscall_missed_ns": 90, "syscall_included_ns": 20,
+                                    "syscall_added_ns": 60}},
         "columns": {name: dict(zip(("domain", "unit", "source"), spec))
                     for name, spec in COLUMNS.items()},
         "schedule": {"seed": seed, "scales": scales, "passes": [{"repeats": repeats}]},

@@ -148,7 +148,7 @@ static void note_flags(const struct ledger_row *row, json_t *derived)
 static void note_slowdown(const struct ledger *ledger, const struct ledger_row *row,
 			  json_t *derived)
 {
-	double each_ns = number_at(ledger->raw, "sources.calibration.added_ps") / 1000;
+	double each_ns = number_at(ledger->raw, "sources.calibration.syscall_added_ns");
 	double added = 0, spent = 0;
 
 	LEDGER_RUNS(run, row->runs) {
