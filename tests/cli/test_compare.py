@@ -113,10 +113,16 @@ def test_a_command_that_now_fails_is_no_improvement(compare):
 
 
 def test_a_limit_with_nothing_to_judge_does_not_pass(compare):
-    lone = seeded.make_absent(seeded.stat(repeats=1), "instructions")
+    lone = seeded.make_absent(seeded.stat(repeats=1), "instructions", "cpu_ns", "wall_ns")
     assert "no interval" in compare(lone, lone).stdout
     assert "more repeats" in compare(lone, lone, "--fail-above", "5", status=2).stderr
     assert "cyles" in compare(lone, lone, "--fail-above", "5", "--judge", "cyles", status=2).stderr
+
+
+@pytest.mark.parametrize("cost, result", [(1.25, "none-shown"), (2, "higher")])
+def test_one_run_shows_only_a_large_change_of_time(changes, cost, result):
+    found = changes(seeded.regions(), seeded.regions(cost=cost), "cpu_ns")
+    assert {change["result"] for change in found} == {result}
 
 
 def test_regions_are_compared_for_each_window(changes):

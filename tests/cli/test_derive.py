@@ -108,15 +108,20 @@ def test_simulated_counts_need_one_repeat(series, verdict):
     assert judged(series, "instructions", simulated=True)["verdict"] == verdict
 
 
-def test_what_is_absent_dropped_or_too_rarely_repeated_is_not_measured():
+def test_what_is_absent_or_dropped_is_not_measured():
     raw = seeded.make_absent(seeded.marginal(), "cycles")
     raw["runs"][4]["readings"]["branches"] = None
     raw["runs"][4]["dropped"] = {"branches": "multiplexed"}
     receipt = assemble(raw)
     for found, why in [(cell(receipt, "cycles"), "lacks it"),
-                       (cell(receipt, "branches"), "multiplexed"),
-                       (cell(assemble(seeded.marginal(repeats=4)), "cpu_ns"), "5 repeats")]:
+                       (cell(receipt, "branches"), "multiplexed")]:
         assert found["verdict"] == "NOT_MEASURED" and why in found["why"] and "points" not in found
+
+
+def test_under_5_repeats_give_the_points_and_no_more():
+    found = cell(assemble(seeded.marginal(repeats=4)), "cpu_ns")
+    assert found["verdict"] == "UNRESOLVED" and "5 repeats" in found["why"]
+    assert "points" in found and "range" not in found
 
 
 def test_an_unresolved_time_has_a_range_outside_a_campaign_only():

@@ -53,7 +53,7 @@ static json_t *cell_json(const struct ledger_cell *cell, const struct ledger_col
 	}
 	if (judged->verdict == VERDICT_NONLINEAR)
 		json_object_set_new(json, "within_noise", json_boolean(judged->within_noise));
-	if (judged->verdict == VERDICT_UNRESOLVED && with_range &&
+	if (judged->verdict == VERDICT_UNRESOLVED && !judged->scant && with_range &&
 	    text_is(column->json, "unit", "ns"))
 		json_object_set_new(json, "range", range_json(judged, cell->units));
 	return json;
@@ -80,7 +80,8 @@ static bool ignores_count(const struct ledger *ledger, const struct linearity *j
 
 		if (column && grows(&judged[column - first]))
 			return false;
-		measured |= column && judged[column - first].verdict != VERDICT_NOT_MEASURED;
+		measured |= column && judged[column - first].verdict != VERDICT_NOT_MEASURED &&
+ !judged[column - first].scant;
 	}
 	return measured;
 }

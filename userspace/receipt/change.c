@@ -11,7 +11,9 @@
 /* What two runs of one program differ by, however well the repeats of each agree. */
 #define SIMULATED_DRIFT 0.002
 #define STEADY_DRIFT 0.01
-#define LONE_RUN_DRIFT 0.05
+#define LONE_COUNT_DRIFT 0.05
+#define LONE_TIME_DRIFT 0.35
+#define LONE_TIME_NS 1e6
 #define NOISY_DRIFT 0.07
 #define SYSTEM_DRIFT 0.20
 #define CROWDED_DRIFT 0.25
@@ -24,6 +26,7 @@
 /* The program alone decides these. */
 static const char *const steady_columns[] = { "instructions", "branches", "cond_branches",
 					      "l1d_access",   "syscalls", NULL };
+static const char *const time_columns[] = { "cpu_ns", "wall_ns", NULL };
 /* The rest of the machine decides these, or they repeat another column coarsely. */
 static const char *const ambient_columns[] = { "irqs",
 					       "irqs_user",
@@ -74,7 +77,7 @@ static bool is_bent(const struct linearity *judged)
 static bool has_range(struct side side, const struct linearity *judged)
 {
 	return (judged->verdict == VERDICT_UNRESOLVED || judged->within_noise) &&
-	       !side.ledger->campaign && judged->overall.low > 0;
+	       !side.ledger->campaign && !judged->scant && judged->overall.low > 0;
 }
 
 static struct estimate estimate_marginal(struct side side)
@@ -104,13 +107,15 @@ static struct estimate estimate_of(struct side side)
 
 	bool per_window = ledger_is(side.ledger, "regions");
 	struct sample sample = series_sample(side.cell, side.column, per_window);
+	double doubt = sample.count == 1 && text_is(side.column->json, "unit", "ns") ? LONE_TIME_NS : COUNTS_DRIFT;
+	const struct ledger_run *run = side.cell->runs->pdata[0];
 
 	return (struct estimate){
-		.known = sample.count,
+.known = sample.count,
 		.quotable = sample.count,
 		.value = sample.median,
 		.spread = spread_of(&sample),
-		.doubt = per_window ? 0.05 : COUNTS_DRIFT,
+		.doubt = doubt / (per_window ? fmax(1, number_at(run->json, "windows")) : 1),
 		.at_k = NAN,
 		.repeats = sample.count,
 	};
@@ -155,8 +160,10 @@ static double drift_share(struct side side, size_t repeats)
 
 	if (true_at(ledger_pass(side.ledger, side.column->pass), "simulated"))
 		return steady ? SIMULATED_DRIFT : NOISY_DRIFT;
+	if (repeats < 2 && steady)
+		return LONE_COUNT_DRIFT;
 	if (repeats < 2)
-		return steady ? LONE_RUN_DRIFT : NAN;
+		return g_strv_contains(time_columns, side.column->name) ? LONE_TIME_DRIFT : NAN;
 	if (!strcmp(side.column->name, "sys_ns"))
 		return SYSTEM_DRIFT;
 	return steady ? STEADY_DRIFT : NOISY_DRIFT;

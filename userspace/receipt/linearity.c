@@ -61,9 +61,10 @@ static const char *why_unresolved(const struct sample *a, const struct sample *b
 	return NULL;
 }
 
-struct linearity linearity_judge(const struct triple *repeats, size_t count)
+struct linearity linearity_judge(const struct triple *repeats, size_t count, bool noiseless)
 {
 	struct linearity result = {
+.scant = count < LEAST_REPEATS && !noiseless,
 		.points = { combine(repeats, count, (struct triple){ { 1, 0, 0 } }, 1),
 			    combine(repeats, count, (struct triple){ { 0, 1, 0 } }, 1),
 			    combine(repeats, count, (struct triple){ { 0, 0, 1 } }, 1) },
@@ -75,7 +76,10 @@ struct linearity linearity_judge(const struct triple *repeats, size_t count)
 	double disagreement = fabs(a->median - b->median);
 	double dispersion = fmax(fmax(a->rsd, b->rsd), DISPERSION_FLOOR);
 
-	if (is_flat(result.points)) {
+	if (result.scant) {
+		result.verdict = VERDICT_UNRESOLVED;
+		result.why = "a measured counter needs 5 repeats";
+	} else if (is_flat(result.points)) {
 		result.verdict = VERDICT_FLAT;
 		result.why = "K, 2K and 4K differ no more than the repeats do";
 	} else if (!isnan(a->rsd) && !isnan(b->rsd) &&

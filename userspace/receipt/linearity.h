@@ -29,12 +29,13 @@ struct linearity {
 	enum verdict verdict;
 	const char *why; /* NULL when LINEAR */
 	bool within_noise;
+	bool scant; /* too few repeats to say anything beyond the points */
 	struct sample points[SCALES];
 	struct sample first, second, overall; /* K to 2K, 2K to 4K, K to 4K */
 };
 
-/* Takes one repeat or more. */
-struct linearity linearity_judge(const struct triple *repeats, size_t count);
+/* Takes one repeat or more. Counts without noise need no more than one. */
+struct linearity linearity_judge(const struct triple *repeats, size_t count, bool noiseless);
 
 const char *verdict_name(enum verdict verdict);
 

@@ -40,22 +40,17 @@ static const char *collect(const struct ledger_cell *cell, const struct ledger_c
 	return NULL;
 }
 
-static const char *why_too_few(const struct ledger *ledger, json_int_t pass_number, size_t count)
+static bool lacks_runs(const struct ledger *ledger, const json_t *pass, size_t count)
 {
-	const json_t *pass = ledger_pass(ledger, pass_number);
-	bool cut_short = value_at(ledger->raw, "interrupted");
-
-	if (!count || (!cut_short && (json_int_t)count != integer_at(pass, "repeats")))
-		return "runs are missing";
-	if (count < LEAST_REPEATS && !true_at(pass, "simulated"))
-		return "a measured counter needs 5 repeats";
-	return NULL;
+	return !count || (!value_at(ledger->raw, "interrupted") &&
+			  (json_int_t)count != integer_at(pass, "repeats"));
 }
 
 struct linearity series_judge(const struct ledger *ledger, const struct ledger_cell *cell,
 			      const struct ledger_column *column)
 {
 	g_autofree struct triple *repeats = g_new(struct triple, cell->runs->len / SCALES + 1);
+	const json_t *pass = ledger_pass(ledger, column->pass);
 	const char *why = text_at(column->json, "why");
 	size_t count = 0;
 
@@ -64,10 +59,11 @@ struct linearity series_judge(const struct ledger *ledger, const struct ledger_c
 	else if (value_at(cell->row->json, "error"))
 		why = "the row failed";
 	why = why ?: collect(cell, column, repeats, &count);
-	why = why ?: why_too_few(ledger, column->pass, count);
+	if (!why && lacks_runs(ledger, pass, count))
+		why = "runs are missing";
 	if (why)
 		return (struct linearity){ VERDICT_NOT_MEASURED, why };
-	return linearity_judge(repeats, count);
+	return linearity_judge(repeats, count, true_at(pass, "simulated"));
 }
 
 struct sample series_sample(const struct ledger_cell *cell, const struct ledger_column *column,
