@@ -81,7 +81,7 @@ static bool ignores_count(const struct ledger *ledger, const struct linearity *j
 		if (column && grows(&judged[column - first]))
 			return false;
 		measured |= column && judged[column - first].verdict != VERDICT_NOT_MEASURED &&
- !judged[column - first].scant;
+			    !judged[column - first].scant;
 	}
 	return measured;
 }

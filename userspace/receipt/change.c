@@ -107,11 +107,12 @@ static struct estimate estimate_of(struct side side)
 
 	bool per_window = ledger_is(side.ledger, "regions");
 	struct sample sample = series_sample(side.cell, side.column, per_window);
-	double doubt = sample.count == 1 && text_is(side.column->json, "unit", "ns") ? LONE_TIME_NS : COUNTS_DRIFT;
+	double doubt = sample.count == 1 && text_is(side.column->json, "unit", "ns") ? LONE_TIME_NS
+										     : COUNTS_DRIFT;
 	const struct ledger_run *run = side.cell->runs->pdata[0];
 
 	return (struct estimate){
-.known = sample.count,
+		.known = sample.count,
 		.quotable = sample.count,
 		.value = sample.median,
 		.spread = spread_of(&sample),

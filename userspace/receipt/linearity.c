@@ -64,7 +64,7 @@ static const char *why_unresolved(const struct sample *a, const struct sample *b
 struct linearity linearity_judge(const struct triple *repeats, size_t count, bool noiseless)
 {
 	struct linearity result = {
-.scant = count < LEAST_REPEATS && !noiseless,
+		.scant = count < LEAST_REPEATS && !noiseless,
 		.points = { combine(repeats, count, (struct triple){ { 1, 0, 0 } }, 1),
 			    combine(repeats, count, (struct triple){ { 0, 1, 0 } }, 1),
 			    combine(repeats, count, (struct triple){ { 0, 0, 1 } }, 1) },
