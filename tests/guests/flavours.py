@@ -7,6 +7,7 @@ flavours.py prepare|lint BUILD
 import functools
 import os
 import platform
+import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -42,17 +43,24 @@ class Parts:
     module: Path
 
 
+def host_tsc_khz() -> int:
+    """On x86 the kernel's BogoMIPS are twice the frequency of the time-stamp counter."""
+    found = re.search(r"^bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text(), re.M)
+    return round(float(found[1]) * 500) if found else 0
+
+
 X86 = "qemu-system-x86_64 -cpu max,la57=off -smp 2,sockets=2"
-# A busy host stalls the emulator, which the guest's checks on its clocks would take for a fault.
+# A busy host stalls the emulator, so the guest is told of its clocks and does not test them.
 # Routing PCI interrupts through ACPI would add 12 s to a boot under slub_debug.
-X86_OPTIONS = "console=ttyS0 no_timer_check tsc=reliable nowatchdog acpi=off"
-CHECKED = f"{X86_OPTIONS} slub_debug=FZPU"
+X86_OPTIONS = "console=ttyS0 no_timer_check tsc=reliable nowatchdog acpi=noirq"
+CHECKED = f"{X86_OPTIONS} tsc_early_khz={host_tsc_khz()} slub_debug=FZPU"
 # Under -icount a guest's clock counts instructions, whatever the load on the host.
 FLAVOURS = {flavour.name: flavour for flavour in (
     Flavour("6.1", "amd64", X86, CHECKED),
     Flavour("6.12", "6.12-amd64", X86, CHECKED),
     Flavour("rt", "6.12-rt-amd64", X86, CHECKED),
-    Flavour("icount", "6.12-amd64", f"{X86} -icount shift=2", X86_OPTIONS),
+    Flavour("icount", "6.12-amd64", f"{X86} -icount shift=2",
+            f"{X86_OPTIONS} tsc_early_khz=1000000"),
     Flavour("arm64", "6.12-arm64",
             "qemu-system-aarch64 -M virt -cpu max,pauth=off,sve=off -smp 1 -icount shift=0",
             "console=ttyAMA0"),

@@ -15,6 +15,8 @@ from debian_cache import output_of
 from flavours import SOURCE, Flavour, Parts
 
 BOOT_SECONDS = 300
+BOOT_TRIES = 5
+LOST_CLOCK = re.compile("APIC timer disabled|Unstable clock")
 KERNEL_OPTIONS = "loglevel=5 panic=-1 cryptomgr.notests mitigations=off"
 COMPLAINT = re.compile(r"WARNING:|BUG[: ]|Oops|Call [Tt]race|Kernel panic|detected stall")
 OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
@@ -75,10 +77,15 @@ class Guest:
         self.run("[ ! -e /dev/kcost ] || rmmod kcost")
 
     def boot(self) -> None:
-        self.console.write_text("")
-        self.qemu = subprocess.Popen(self.command_line(), bufsize=0, stdin=subprocess.PIPE,
-                                     stdout=subprocess.PIPE)
-        self.answer(BOOT_SECONDS)
+        for _ in range(BOOT_TRIES):
+            self.stop()
+            self.console.write_text("")
+            self.qemu = subprocess.Popen(self.command_line(), bufsize=0, stdin=subprocess.PIPE,
+                                         stdout=subprocess.PIPE)
+            self.answer(BOOT_SECONDS)
+            if not LOST_CLOCK.search(self.log()):
+                return
+        self.fail("the host is too busy for the guest to calibrate its timers")
 
     def stop(self) -> None:
         """The next command boots a fresh guest."""

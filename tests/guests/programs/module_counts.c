@@ -40,11 +40,14 @@ static void take_snapshot(struct snapshot *snapshot)
 {
 	struct kcost_tally_sum again;
 
-	do {
+	for (int try = 0; try < 1000; try++) {
 		kcost_tally_read(kcost_module_view(module), &snapshot->module);
 		kcost_tally_read(kcost_watch_view(probes_watch), &snapshot->probes);
 		kcost_tally_read(kcost_module_view(module), &again);
-	} while (memcmp(again.value, snapshot->module.value, sizeof(again.value)) != 0);
+		if (memcmp(again.value, snapshot->module.value, sizeof(again.value)) == 0)
+			return;
+	}
+	errx(1, "the counts never stand still; does reading the clock take a syscall?");
 }
 
 static json_t *between(const struct kcost_tally_sum *begin, const struct kcost_tally_sum *end)
