@@ -27,9 +27,9 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define hrtimer_setup(timer, callback, clock, mode) \
-	do { \
-		hrtimer_init(timer, clock, mode); \
-		(timer)->function = (callback); \
+	do {                                        \
+		hrtimer_init(timer, clock, mode);   \
+		(timer)->function = (callback);     \
 	} while (0)
 #endif
 

@@ -214,7 +214,8 @@ int kcost_hooks_attach(void)
 	 * cpu_joins() runs in a kernel thread on each CPU. So every task that runs afterwards was
 	 * switched in under on_switch(), which needs that.
 	 */
-	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "kcost:online", cpu_joins, cpu_leaves);
+	hotplug_state =
+		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "kcost:online", cpu_joins, cpu_leaves);
 	if (hotplug_state >= 0)
 		return 0;
 	error = hotplug_state;

@@ -41,8 +41,8 @@ enum kcost_watch_scope {
  * Errors: EINVAL, ESRCH (no such process), EBUSY (this file has one), EMFILE (too many).
  */
 struct kcost_watch_request {
-	__u32 scope;	/* in: enum kcost_watch_scope */
-	__s32 pid;	/* in: in the caller's PID namespace; 0 is the caller, and a must for a thread */
+	__u32 scope; /* in: enum kcost_watch_scope */
+	__s32 pid; /* in: in the caller's PID namespace; 0 is the caller, and a must for a thread */
 	__u32 flags;	/* in: KCOST_WATCH_AFTER_EXEC */
 	__u32 slots;	/* out: number of records */
 	__u32 features; /* out: KCOST_COUNTS_* */

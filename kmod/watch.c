@@ -29,8 +29,8 @@ static DEFINE_MUTEX(watches_lock);
 
 static bool covers_current(const struct kcost_watch *watch)
 {
-	return watch->whole_process ? current->signal == watch->task->signal :
-				      current == watch->task;
+	return watch->whole_process ? current->signal == watch->task->signal
+				    : current == watch->task;
 }
 
 void kcost_count_at(size_t offset)

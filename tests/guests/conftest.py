@@ -27,7 +27,14 @@ def pytest_generate_tests(metafunc):
         assert set(names) <= FLAVOURS.keys() and set(CHOSEN) <= FLAVOURS.keys(), "no such guest"
         if "6.12" in names:
             names += ("kasan",)
-        metafunc.parametrize("guest", [name for name in names if name in CHOSEN], indirect=True)
+        metafunc.parametrize("guest", names, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = [item for item in items if "guest" in getattr(item, "fixturenames", ())
+                and item.callspec.params["guest"] not in CHOSEN]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session")

@@ -87,12 +87,12 @@ def test_two_users_have_a_cpu_each_and_cannot_share_one(guest, inject):
 @pytest.mark.parametrize("route", ["timer 1 0", "ipi 1 0", "ipi 0 1"])
 def test_unplugging_a_cpu_ends_its_injection(guest, inject, route):
     log = route.replace(" ", "")
-    done = guest.run(started_in_background(f"{inject} {route} 500 {FOREVER} 200", log) + f"""
-        kill -STOP $!
+    done = guest.run(started_in_background(f"{inject} {route} 500 {FOREVER} {FOREVER}", log)
+                     + f"""
         echo 0 >/sys/devices/system/cpu/cpu1/online
         ! {inject} timer 1 0 500 100 1
         echo 1 >/sys/devices/system/cpu/cpu1/online
-        kill -CONT $!; wait $!; cat /tmp/{log}
+        kill $!; wait $!; cat /tmp/{log}
         {inject} {route} 500 20 40""")
     unplugged, afterwards = outcomes(done.stdout)
     assert unplugged["end"] == "cpu_lost" and "CPU 1 is not online" in done.stderr

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /*
  * inject timer|ipi CPU SENDER HZ LIMIT_MS SPIN_MS
- * Spins on CPU under an injection. Prints "started", then the outcome as JSON.
+ * Spins on CPU under an injection, until SIGTERM at the latest.
+ * Prints "started", then the outcome as JSON.
  */
 #include <jansson.h>
+#include <signal.h>
 #include <string.h>
 
 #include "lib/error.h"
 #include "lib/module.h"
 #include "pinning.h"
+
+static volatile sig_atomic_t terminated;
+
+static void on_termination(int number)
+{
+	terminated = number;
+}
 
 static uint32_t number(const char *text)
 {
@@ -44,7 +53,8 @@ static int spin_under(const struct kcost_inject_request *request, unsigned int d
 	KCOST_TRY(kcost_module_inject(module, request));
 	puts("started");
 	fflush(stdout);
-	spin_ms(duration_ms);
+	for (int64_t until = now_ns() + duration_ms * 1000000L; !terminated && now_ns() < until;)
+		spin_ms(1);
 	KCOST_TRY(kcost_module_stop(module, &result));
 	kcost_tally_read(kcost_module_view(module), &end);
 	kcost_tally_subtract(&end, &begin, &seen);
@@ -65,6 +75,7 @@ int main(int count, char **arguments)
 	request.duration_ms = number(arguments[5]);
 	if (request.cpu < sysconf(_SC_NPROCESSORS_ONLN))
 		pin_to(request.cpu);
+	signal(SIGTERM, on_termination);
 	if (spin_under(&request, number(arguments[6])) < 0)
 		errx(1, "%s", kcost_error());
 	return 0;

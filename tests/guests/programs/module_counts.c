@@ -92,11 +92,17 @@ static json_t *switches_by_rusage(int who)
 	return json_pack("[II]", (json_int_t)usage.ru_nvcsw, (json_int_t)usage.ru_nivcsw);
 }
 
-/* Lowering the weight of a task that runs on another CPU sends it a reschedule IPI. */
+static int set_priority(int real_time)
+{
+	return sched_setscheduler(getpid(), real_time ? SCHED_FIFO : SCHED_OTHER,
+				  &(struct sched_param){ real_time });
+}
+
+/* Taking real-time priority from a task on another CPU sends that CPU a reschedule IPI. */
 static void *pester(void *unused)
 {
 	pin_to(0);
-	for (int turn = 0; setpriority(PRIO_PROCESS, getpid(), turn % 2) == 0; turn++)
+	for (int real_time = 0; set_priority(real_time) == 0; real_time = !real_time)
 		usleep(500);
 	return unused;
 }
@@ -160,16 +166,16 @@ struct work {
 
 static void set_up(const struct work *work)
 {
-	struct kcost_inject_request request = { work->injection, cpu, 0, 1000, KCOST_INJECT_MAX_MS };
-	/* At real-time priority nothing else runs here, so the CPU's interrupts are the subject's. */
-	struct sched_param priority = { work->run == spin ? 90 : 0 };
+	struct kcost_inject_request request = { work->injection, cpu, 0, 1000,
+						KCOST_INJECT_MAX_MS };
 
 	must(kcost_module_open(&module));
-	must(work->whole_process ? kcost_module_watch_process(module, 0, false) :
-				   kcost_module_watch_thread(module));
+	must(work->whole_process ? kcost_module_watch_process(module, 0, false)
+				 : kcost_module_watch_thread(module));
 	if (work->injection)
 		must(kcost_module_inject(module, &request));
-	if (sched_setscheduler(0, work->run == spin ? SCHED_FIFO : SCHED_OTHER, &priority) < 0)
+	/* At real-time priority nothing else runs here: the CPU's interrupts are the subject's. */
+	if (set_priority(work->run == spin ? 90 : 0) < 0)
 		err(1, "sched_setscheduler");
 	if (work->run != enter_kernel)
 		return;
@@ -187,8 +193,8 @@ static void read_witnesses(const struct work *work, json_t *tables, json_t *usag
 	if (work->run == enter_kernel)
 		return;
 	json_array_append_new(tables, interrupt_table());
-	json_array_append_new(usages,
-			      switches_by_rusage(work->whole_process ? RUSAGE_SELF : RUSAGE_THREAD));
+	json_array_append_new(
+		usages, switches_by_rusage(work->whole_process ? RUSAGE_SELF : RUSAGE_THREAD));
 }
 
 static json_t *measure(const struct work *work)

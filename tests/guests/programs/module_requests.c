@@ -132,10 +132,11 @@ static void try_unknown_command(GRand *random, const struct file *file)
 	static char buffer[1 << _IOC_SIZEBITS];
 	uint32_t direction_and_size = (g_rand_int(random) | 1U << 24) & 0xffff0000;
 
-	assert_int_equal(error_of(file->device,
-				  direction_and_size | _IO(KCOST_IOCTL_TYPE, draw(random, 32, 35, 0) & 0xff),
-				  buffer),
-			 ENOTTY);
+	assert_int_equal(
+		error_of(file->device,
+			 direction_and_size | _IO(KCOST_IOCTL_TYPE, draw(random, 32, 35, 0) & 0xff),
+			 buffer),
+		ENOTTY);
 }
 
 static void random_requests_get_the_promised_answers(void **state)
