@@ -112,11 +112,11 @@ void kcost_meter_describe(const struct kcost_meter *meter, json_t *raw)
 			describe_slot(&meter->slots[i], raw);
 	if (meter->passes)
 		json_object_set_new(sources, "pmu", describe_pmu(meter));
-	if (meter->probes) {
+	if (meter->probes)
 		json_object_set_new(sources, "probes", json_pack("{ss}", "version", KCOST_VERSION));
+	if (kcost_slot_filled(&meter->slots[KCOST_COLUMN_SYS_NS]))
 		json_object_set_new(sources, "calibration",
 				    describe_calibration(kcost_probes_calibration(meter->probes)));
-	}
 	if (meter->module)
 		json_object_set_new(
 			sources, "module",

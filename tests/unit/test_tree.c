@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+/* Tree windows on this machine's own sources. */
+#include <malloc.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/document.h"
+#include "lib/meter.h"
+#include "lib/scope.h"
+#include "tests/unit/descriptors.h"
+#include "tests/unit/watched.h"
+
+static int count_mappings(void)
+{
+	g_autofree char *maps = NULL;
+	int count = 0;
+
+	g_file_get_contents("/proc/self/maps", &maps, NULL, NULL);
+	for (const char *at = maps; (at = strstr(at, "anon_inode:")); at++)
+		count++;
+	return count;
+}
+
+static void take_windows(struct kcost_meter *meter, const struct work *held, int count)
+{
+	for (int i = 0; i < count; i++) {
+		json_auto_t *run = json_object();
+		struct kcost_tree *tree;
+
+		assert_ok(kcost_tree_attach(meter, held->pid, -1, 0, &tree));
+		assert_ok(kcost_tree_begin(tree));
+		assert_ok(kcost_tree_end(tree));
+		assert_ok(kcost_tree_record(tree, &held->usage, run));
+		kcost_tree_close(tree);
+	}
+}
+
+/* Under a sanitizer the heap's figure stands still, and its own leak check takes over. */
+static void check_for_leaks(struct kcost_meter_options options)
+{
+	int descriptors = count_descriptors(), mappings = count_mappings();
+	struct work held = hold_work("syscalls", 0, 0);
+	struct kcost_meter *meter;
+	size_t heap_bytes;
+
+	assert_ok(kcost_meter_open(&options, &meter));
+	take_windows(meter, &held, 20);
+	heap_bytes = mallinfo2().uordblks;
+	take_windows(meter, &held, 1000);
+	/* Under the 32 bytes a window of even the smallest leak; malloc's caches do move. */
+	assert_true(mallinfo2().uordblks < heap_bytes + 16000);
+	kcost_meter_close(meter);
+	release_work(&held);
+	waitpid(held.pid, NULL, 0);
+	assert_int_equal(count_descriptors(), descriptors);
+	assert_int_equal(count_mappings(), mappings);
+}
+
+static void a_thousand_windows_leak_nothing(void **state)
+{
+	(void)state;
+	check_for_leaks((struct kcost_meter_options){ .no_probes = true, .everyday = true });
+}
+
+static void a_thousand_windows_with_probes_leak_nothing(void **state)
+{
+	(void)state;
+	need_probes();
+	check_for_leaks((struct kcost_meter_options){ .breakdown = true });
+}
+
+static void a_window_that_never_opens_reads_null(void **state)
+{
+	struct work held = hold_work("syscalls", 0, 0);
+	json_auto_t *run = json_object();
+	struct kcost_meter *meter;
+	struct kcost_tree *tree;
+
+	(void)state;
+	assert_ok(kcost_meter_open(&(struct kcost_meter_options){ .no_probes = true }, &meter));
+	assert_int_equal(kcost_tree_attach(meter, held.pid, -1, 99, &tree), KCOST_BAD_INPUT);
+	assert_ok(kcost_tree_attach(meter, held.pid, -1, 0, &tree));
+	assert_int_equal(kcost_tree_end(tree), KCOST_BAD_INPUT);
+	release_work(&held);
+	wait4(held.pid, NULL, 0, &held.usage);
+	assert_ok(kcost_tree_record(tree, &held.usage, run));
+	assert_true(json_is_null(json_object_get(value_at(run, "readings"), "cpu_ns")));
+	assert_string_equal(text_at(run, "dropped.wall_ns"), "the window was never opened");
+	kcost_tree_close(tree);
+	kcost_meter_close(meter);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_thousand_windows_leak_nothing),
+		cmocka_unit_test(a_thousand_windows_with_probes_leak_nothing),
+		cmocka_unit_test(a_window_that_never_opens_reads_null),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, release_probes);
+}
