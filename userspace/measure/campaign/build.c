@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include <sys/stat.h>
+
 #include "base/document.h"
 #include "base/text.h"
 #include "lib/error.h"
@@ -95,16 +97,23 @@ static json_t *build_key(const struct builder *builder, const struct placeholder
 			 value_at(row->record, "toolchain.version"));
 }
 
-/* An image's mark is its hash, so that one that was altered in the cache is built again. */
-static int find_mark(struct build *build, const char **mark)
+/* The mark describes what was built, so that a build that is damaged later is made again. */
+static int find_mark(struct build *build, const struct slot *slot, char **mark)
 {
-	*mark = "row";
-	if (!build->image)
+	struct stat program;
+
+	g_clear_pointer(mark, g_free);
+	if (!build->image) {
+		bool built = g_str_has_prefix(build->run[0], slot->out) &&
+			     !stat(build->run[0], &program);
+
+		*mark = g_strdup_printf("%lld-bytes", built ? (long long)program.st_size : 0);
 		return 0;
+	}
 	g_clear_pointer(&build->image_sha256, g_free);
 	if (file_sha256(build->image, &build->image_sha256) < 0)
 		return kcost_fail(KCOST_SUBJECT_FAILED, "it left no image: %s", kcost_error());
-	*mark = build->image_sha256;
+	*mark = g_strdup(build->image_sha256);
 	return 0;
 }
 
@@ -135,7 +144,7 @@ static int fetch_or_make(struct builder *builder, struct build *build)
 	struct placeholders values = { .mutant = mutant, .n = build->n };
 	json_auto_t *key = build_key(builder, &values);
 	SLOT_AUTO struct slot slot = { 0 };
-	const char *mark;
+	g_autofree char *mark = NULL;
 
 	KCOST_TRY(slot_take(key, &slot));
 	values.out = slot.out;
@@ -147,11 +156,11 @@ static int fetch_or_make(struct builder *builder, struct build *build)
 
 		build->image = path_from(row->directory, image);
 	}
-	if (find_mark(build, &mark) == 0 && slot_has_mark(&slot, mark))
+	if (find_mark(build, &slot, &mark) == 0 && slot_has_mark(&slot, mark))
 		return 0;
 	KCOST_TRY(slot_clear(&slot));
 	KCOST_TRY(run_commands(builder, &values));
-	KCOST_TRY(find_mark(build, &mark));
+	KCOST_TRY(find_mark(build, &slot, &mark));
 	return slot_mark(&slot, mark);
 }
 

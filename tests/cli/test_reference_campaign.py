@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+"""The whole reference campaign, run once."""
+import json
+import platform
+
+import pytest
+
+from harness import BUILD, Kcost
+from toy_campaign import RULES, runs_of
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    if platform.machine() != "x86_64":
+        pytest.skip("the reference campaign is for x86-64")
+    kcost = Kcost(BUILD, tmp_path_factory.mktemp("reference"))
+    # Another gcc makes another subject, which is no fault of the code under test.
+    done = kcost("run", "-o", "reference.json", "--unreviewed", timeout=900)
+    done.kcost, done.receipt = kcost, json.loads((kcost.folder / "reference.json").read_text())
+    return done
+
+
+ROWS = ["ref-kernellet-prod", "ref-kernellet-fastmem", "ref-c", "ref-go", "ref-erlang", "ref-rust"]
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_each_row_is_gated_then_measured_in_every_cell(reference, name):
+    raw = reference.receipt["raw"]
+    skipped = raw["rows"][ROWS.index(name)].get("skipped")
+    if skipped:
+        pytest.skip(skipped)
+    gates = [gate for gate in raw["gates"] if gate["row"] == name]
+    assert {gate["mutant"]: gate["failure"]["field"] for gate in gates if gate["mutant"]} == {
+        "skip-copy-out": "record", "skip-generation-check": "code", "skip-fold": "digest"}
+    assert all(gate["rules"] == dict.fromkeys(RULES, "held") for gate in gates if not gate["mutant"])
+    runs = [run for run in runs_of(raw, name) if run["pass"] == 0]
+    assert sorted((run["n"], 2 * run["n"] * run["iters"]) for run in runs) == [
+        (n, 204800 * scale) for n in (1, 8, 32, 128) for scale in (1, 2, 4) for _ in range(5)]
+    assert all(run["digest"] == run["expected_digest"] for run in runs)
+    (footprint,) = [f for f in reference.receipt["derived"]["footprint"] if f["row"] == name]
+    if "kernellet" in name:
+        assert footprint["image"]["bytes_per_context"] == 312
+        assert all(sum(run["image"]["hist"]) and run["readings"]["rdtsc_ticks"] for run in runs)
+    else:
+        assert footprint["process"]["vmhwm_bytes"] > 100_000
+
+
+def test_the_receipt_is_sound_and_its_tables_fit_a_terminal(reference):
+    verified = reference.kcost("verify", "reference.json", status=None).stdout
+    assert "internally sound" in verified and "F-KC-1     holds" in verified
+    assert max(map(len, reference.stdout.splitlines())) <= 100
+    assert "user-domain transition-loop cost" in reference.stdout
