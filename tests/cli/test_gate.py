@@ -116,7 +116,7 @@ def test_a_missing_toolchain_costs_its_row_and_another_version_is_flagged(toy):
     assert "no-such-compiler: not found" in row_of(done.raw, "image")["skipped"]
     assert row_of(done.raw, "lines")["toolchain"] == {
         "version": "toy 2.0", "expected": "toy 1.", "flags": "-x"}
-    assert any("toy 2.0" in reason for reason in done.derived["reasons"])
+    assert any("toolchain of lines" in reason for reason in done.derived["reasons"])
     assert "no row passed the gate" in toy.gate("--rows", "image", status=1).stderr
 
 

@@ -63,7 +63,7 @@ def test_rows_and_n_narrow_the_run_and_the_receipt_says_what_is_missing(toy):
     assert {(run["row"], run["n"]) for run in done.raw["runs"]} == {("lines", 2)}
     assert "census" not in done.raw and "rdtsc_ticks" not in done.raw["columns"]
     assert done.raw["columns"]["syscalls"]["why"]
-    assert any("image" in reason for reason in done.derived["reasons"])
+    assert any("3 of the campaign's 4 cells" in reason for reason in done.derived["reasons"])
 
 
 def test_simulated_counts_have_their_own_runs_and_are_labelled(toy):
@@ -182,9 +182,8 @@ def test_a_control_of_another_boot_is_refused_before_anything_is_built(toy, kcos
     kcost("control", "-o", control, status=None)
     assert "control" in toy.run("--interrupt-control", control).raw
     shutil.rmtree(toy.folder / "cache")
-    receipt = json.loads(control.read_text())
-    receipt["raw"]["host"]["boot_id"] = "another"
-    control.write_text(json.dumps(receipt))
+    boot = json.loads(control.read_text())["raw"]["host"]["boot_id"]
+    control.write_text(control.read_text().replace(boot, "another"))
     assert "boot" in toy.run("--interrupt-control", control, status=2).stderr
     assert not (toy.folder / "cache").exists()
 
@@ -237,11 +236,14 @@ def test_a_hundred_campaigns_in_one_process_leak_nothing(toy, build):
     toy.rows["broken"]["run"][2] = "skip_fold"
     # The sanitizer finds a leak by itself, so it needs few rounds.
     rounds = 4 if build.name == "sanitize" else 100
+    # Blocks that an allocator keeps for reuse would count as in use.
+    exact = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0", "G_SLICE": "always-malloc"}
     done = subprocess.run([build / "tests/tools/repeat_campaign", toy.write(), str(rounds)],
-                          env={**os.environ, **toy.env}, capture_output=True, text=True)
+                          env={**os.environ, **toy.env, **exact}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     after = [json.loads(line) for line in done.stdout.splitlines()]
     settled, last = after[rounds // 4], after[-1]
     assert len(after) == rounds and last["runs"] >= 6
     assert last["descriptors"] == settled["descriptors"]
+    # Less than the smallest block in each round.
     assert last["heap_bytes"] - settled["heap_bytes"] < 16 * (rounds - rounds // 4)

@@ -117,6 +117,15 @@ static json_t *load_good(const char *path)
 	return good;
 }
 
+static json_t *first_vectors(size_t count)
+{
+	json_t *file = load_good("vectors/vectors.json");
+
+	while (json_array_size(value_at(file, "vectors")) > count)
+		json_array_remove(value_at(file, "vectors"), count);
+	return file;
+}
+
 /* Both outcomes must be common, or the mutations reach too little of the reader. */
 static void fuzz(const json_t *good, int (*attempt)(const char *path), int refusal)
 {
@@ -247,18 +256,21 @@ static void anchor(json_t *owner, const char *key)
 
 static void campaign_files(void **state)
 {
-	json_auto_t *good = load_good(SECOND "/campaign.json");
+	json_auto_t *good = load_good(SECOND "/campaign.json"), *few = first_vectors(1);
+	g_autofree char *vectors = g_build_filename(scratch, "vectors.json", NULL);
 	json_t *row;
 	size_t i;
 
 	(void)state;
-	anchor(good, "vectors");
+	assert_int_equal(json_dump_file(few, vectors, 0), 0);
+	json_object_set_new(good, "vectors", json_string(vectors));
 	anchor(value_at(good, "subject"), "directory");
 	json_array_foreach(value_at(good, "rows"), i, row) {
 		anchor(row, "directory");
 		anchor(value_at(row, "image"), "abi");
 	}
 	fuzz(good, try_campaign, KCOST_BAD_INPUT);
+	g_unlink(vectors);
 }
 
 static int try_vectors(const char *path)
@@ -281,11 +293,9 @@ static int try_vectors(const char *path)
 
 static void vector_files(void **state)
 {
-	json_auto_t *good = load_good("vectors/vectors.json");
+	json_auto_t *good = first_vectors(3);
 
 	(void)state;
-	while (json_array_remove(value_at(good, "vectors"), 3) == 0)
-		;
 	fuzz(good, try_vectors, KCOST_BAD_INPUT);
 }
 
