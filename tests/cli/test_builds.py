@@ -45,8 +45,8 @@ def test_placeholders_are_replaced_once_and_other_braces_stay(toy):
 def test_a_failed_build_is_quoted_and_never_kept(toy):
     builds = build_with(toy, 'test ! -e "$0/stale" || exit; touch "$0/stale"; '
                              "test -e mended || { echo syntax error >&2; exit 1; }")
-    assert "row lines: the build failed: sh exited with status 1; it said: syntax error" in toy.gate(
-        status=1).stderr
+    errors = toy.gate(status=1).stderr
+    assert "row lines: the build failed: sh exited with status 1; it said: syntax error" in errors
     (toy.folder / "mended").touch()
     toy.gate()
     assert builds() == 2

@@ -32,7 +32,8 @@ def test_each_row_is_gated_then_measured_in_every_cell(reference, name):
     gates = [gate for gate in raw["gates"] if gate["row"] == name]
     assert {gate["mutant"]: gate["failure"]["field"] for gate in gates if gate["mutant"]} == {
         "skip-copy-out": "record", "skip-generation-check": "code", "skip-fold": "digest"}
-    assert all(gate["rules"] == dict.fromkeys(RULES, "held") for gate in gates if not gate["mutant"])
+    held = dict.fromkeys(RULES, "held")
+    assert all(gate["rules"] == held for gate in gates if not gate["mutant"])
     runs = [run for run in runs_of(raw, name) if run["pass"] == 0]
     assert sorted((run["n"], 2 * run["n"] * run["iters"]) for run in runs) == [
         (n, 204800 * scale) for n in (1, 8, 32, 128) for scale in (1, 2, 4) for _ in range(5)]

@@ -179,7 +179,7 @@ def test_a_terminal_shows_the_time_left(toy):
 
 def test_a_control_of_another_boot_is_refused_before_anything_is_built(toy, kcost):
     control = kcost.folder / "control.json"
-    kcost("control", "-o", control, status=None)
+    kcost("control", "-o", control, "--run-ms", 5, "-r", 3)
     assert "control" in toy.run("--interrupt-control", control).raw
     shutil.rmtree(toy.folder / "cache")
     boot = json.loads(control.read_text())["raw"]["host"]["boot_id"]

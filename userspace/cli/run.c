@@ -23,7 +23,7 @@ struct run_arguments {
 
 static const struct argp_option run_options[] = {
 	{ "output", 'o', "R.json", 0, "Save the receipt" },
-	{ "repeats", 'r', "COUNT", 0,
+	{ "repeat", 'r', "COUNT", 0,
 	  "Repeats of each K, 2K, 4K triple (default: the campaign's)" },
 	{ "no-probes", OPTION_NO_PROBES, NULL, 0, "Use neither the probes nor the module" },
 	{ "counters", OPTION_COUNTERS, "KIND", 0,
@@ -48,7 +48,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		arguments->output = text;
 		return 0;
 	case 'r':
-		options->repeats = option_integer(state, "--repeats", text, 1, REPEATS_MAX);
+		options->repeats = option_integer(state, "--repeat", text, 1, REPEATS_MAX);
 		return 0;
 	case OPTION_NO_PROBES:
 		options->no_probes = true;
