@@ -12,7 +12,6 @@
 enum {
 	OPTION_ROWS = 0x200,
 	OPTION_N,
-	OPTION_CPU,
 	OPTION_TIMEOUT,
 	OPTION_UNREVIEWED
 };
@@ -20,7 +19,7 @@ enum {
 static const struct argp_option shared_options[] = {
 	{ "rows", OPTION_ROWS, "A,B", 0, "Only these rows" },
 	{ "n", OPTION_N, "8,32", 0, "Only these context counts" },
-	{ "cpu", OPTION_CPU, "CPU", 0, "The CPU for rows that name none" },
+	{ "cpu", 'C', "CPU", 0, "The CPU for rows that name none" },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0,
 	  "How long a row may take over one reply (default 60); a build or census gets 60 times "
 	  "that" },
@@ -52,7 +51,7 @@ static error_t parse_shared(int key, char *text, struct argp_state *state)
 	case OPTION_N:
 		arguments->n = text;
 		return 0;
-	case OPTION_CPU:
+	case 'C':
 		options->cpu = option_integer(state, "--cpu", text, 0, get_nprocs_conf() - 1);
 		return 0;
 	case OPTION_TIMEOUT:
