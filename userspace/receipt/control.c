@@ -33,7 +33,7 @@ static json_t *why_not_measurable(const json_t *control)
 		return json_string("There is no series of instructions to judge.");
 	if (text_at(counter, "why"))
 		return text_jsonf("There is no instruction counter: %s.", text_at(counter, "why"));
-	if (control_says(control, "origin", "imported") || error <= SELF_TEST_TOLERANCE)
+	if (text_is(control, "origin", "imported") || error <= SELF_TEST_TOLERANCE)
 		return NULL;
 	if (isnan(error))
 		return json_string("The instruction counter was not tested on the known loop.");
@@ -55,8 +55,8 @@ static json_t *fit_kinds(const json_t *points)
 		if (!find_by_text(points, "kind", injection_kinds[k]))
 			continue;
 		json_array_foreach(points, i, point)
-			if (control_says(point, "kind", "none") ||
-			    control_says(point, "kind", injection_kinds[k]))
+			if (text_is(point, "kind", "none") ||
+			    text_is(point, "kind", injection_kinds[k]))
 				json_array_append(own, point);
 
 		json_t *fit = control_fit(own);
@@ -74,16 +74,16 @@ static json_t *why_kinds_differ(const json_t *analysis)
 	size_t i;
 
 	json_array_foreach(json_object_get(analysis, "kinds"), i, fit) {
-		if (control_says(fit, "verdict", "INCONCLUSIVE"))
+		if (text_is(fit, "verdict", "INCONCLUSIVE"))
 			continue;
-		if (first && !control_says(fit, "verdict", text_at(first, "verdict")))
+		if (first && !text_is(fit, "verdict", text_at(first, "verdict")))
 			return text_jsonf("The kinds of injection differ: %s gives %s, and %s %s.",
 					  text_at(first, "kind"), text_at(first, "verdict"),
 					  text_at(fit, "kind"), text_at(fit, "verdict"));
 		first = fit;
 	}
-	if (!first || control_says(analysis, "verdict", "INCONCLUSIVE") ||
-	    control_says(analysis, "verdict", text_at(first, "verdict")))
+	if (!first || text_is(analysis, "verdict", "INCONCLUSIVE") ||
+	    text_is(analysis, "verdict", text_at(first, "verdict")))
 		return NULL;
 	return text_jsonf("Alone, %s injection gives %s, but all the points together give %s.",
 			  text_at(first, "kind"), text_at(first, "verdict"),

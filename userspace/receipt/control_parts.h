@@ -5,15 +5,11 @@
 
 #include <glib.h>
 #include <jansson.h>
-#include <stdbool.h>
+
+#include "receipt/ledger.h"
 
 #define CONTROL_MIN_RUNS_PER_RATE 3
 #define CONTROL_MIN_SIDE_SAMPLES 100
-
-static inline bool control_says(const json_t *object, const char *key, const char *word)
-{
-	return !g_strcmp0(json_string_value(json_object_get(object, key)), word);
-}
 
 /* What gets fitted: the medians of each rate of a live control, or each imported run. */
 json_t *control_points(const json_t *control);

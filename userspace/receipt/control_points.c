@@ -123,7 +123,7 @@ json_t *control_points(const json_t *control)
 
 	for (const char *const *counter = control_counters; *counter; counter++)
 		set_if_known(baselines, *counter, baseline_of(control, *counter));
-	if (control_says(control, "origin", "measured")) {
+	if (text_is(control, "origin", "measured")) {
 		add_rate_medians(points, runs, baselines);
 		return points;
 	}

@@ -13,10 +13,9 @@ bool control_is_of_this_host(const json_t *raw)
 	const json_t *control = json_object_get(raw, "control");
 	const char *boot = text_at(raw, "host.boot_id");
 
-	return control_says(control, "origin", "measured") &&
-	       control_says(control, "domain", "user") && boot &&
-	       control_says(control, "boot_id", boot) &&
-	       control_says(control, "cpu_model", text_at(raw, "host.cpu_model"));
+	return text_is(control, "origin", "measured") && text_is(control, "domain", "user") &&
+	       boot && text_is(control, "boot_id", boot) &&
+	       text_is(control, "cpu_model", text_at(raw, "host.cpu_model"));
 }
 
 static const json_t *citation_in(const json_t *raw)
@@ -35,7 +34,7 @@ static bool has_citation(const json_t *raw)
 	const json_t *citation = citation_in(raw);
 	const char *model = text_at(raw, "host.cpu_model");
 
-	return model && control_says(citation, "cpu_model", model) &&
+	return model && text_is(citation, "cpu_model", model) &&
 	       is_filled(text_at(citation, "document")) &&
 	       is_filled(text_at(citation, "revision")) && is_filled(text_at(citation, "section"));
 }
@@ -63,13 +62,13 @@ static json_t *position_after_one_each(const json_t *raw, const json_t *analysis
 {
 	const char *path = text_at(raw, "control.return_path");
 
-	if (control_says(analysis, "side", "RETURN"))
+	if (text_is(analysis, "side", "RETURN"))
 		return position(
 			"control",
 			text_jsonf(ONE_EACH ", and the control places that count on the "
 					    "return to user mode (%s).",
 				   path ? path : "by an instruction that was not recorded"));
-	if (control_says(analysis, "side", "ENTRY"))
+	if (text_is(analysis, "side", "ENTRY"))
 		return position("control",
 				json_string(ONE_EACH ", and the control places that count on the "
 						     "interrupt's delivery, not on its return."));
@@ -86,15 +85,15 @@ static const char *why_no_control(const json_t *raw, const json_t *analysis)
 
 	if (!control)
 		return "no control was run";
-	if (control_says(control, "origin", "imported"))
+	if (text_is(control, "origin", "imported"))
 		return "imported observations are no control of this host";
-	if (!control_says(control, "domain", "user"))
+	if (!text_is(control, "domain", "user"))
 		return "the control did not count the user domain alone";
 	if (!control_is_of_this_host(raw))
 		return "the control is not known to be of this host and boot";
-	if (control_says(analysis, "verdict", "NOT_MEASURABLE"))
+	if (text_is(analysis, "verdict", "NOT_MEASURABLE"))
 		return "the control had no usable instruction counter";
-	if (control_says(analysis, "verdict", "UNEXPLAINED"))
+	if (text_is(analysis, "verdict", "UNEXPLAINED"))
 		return "the control's counts fit neither one per interrupt nor none";
 	return "the control was inconclusive";
 }
@@ -104,15 +103,15 @@ static json_t *position_of(const json_t *raw, const json_t *analysis)
 {
 	const json_t *own = control_is_of_this_host(raw) ? analysis : NULL;
 
-	if (control_says(own, "verdict", "ONE_PER_INTERRUPT"))
+	if (text_is(own, "verdict", "ONE_PER_INTERRUPT"))
 		return position_after_one_each(raw, own);
-	if (control_says(own, "verdict", "NO_EFFECT"))
+	if (text_is(own, "verdict", "NO_EFFECT"))
 		return position(
 			"control",
 			json_string("On this host an interrupt adds less than 0.1 to the user "
 				    "instruction count, so no drift is attributed to "
 				    "interrupts."));
-	if (has_citation(raw) && !control_says(own, "verdict", "UNEXPLAINED"))
+	if (has_citation(raw) && !text_is(own, "verdict", "UNEXPLAINED"))
 		return cited(raw, "");
 	return position(
 		"unexplained",
@@ -131,7 +130,7 @@ void control_derive(const json_t *raw, json_t *derived)
 
 	if (analysis)
 		json_object_set_new(derived, "control", analysis);
-	if (analysis || control_says(raw, "kind", "campaign"))
+	if (analysis || text_is(raw, "kind", "campaign"))
 		json_object_set_new(derived, "fkc6", position_of(raw, analysis));
 }
 
@@ -155,10 +154,10 @@ struct finding control_judge(const json_t *raw, const json_t *stored, const json
 	if (!fkc6)
 		return finding_new(JUDGED_NOT_APPLICABLE,
 				   "no campaign and no control: nothing is said of the mechanism");
-	if (control_says(fkc6, "position", "citation"))
+	if (text_is(fkc6, "position", "citation"))
 		return finding_new(JUDGED_NOT_CHECKABLE, "look up the citation. %s",
 				   text_at(fkc6, "sentence"));
-	if (control_says(fkc6, "position", "control"))
+	if (text_is(fkc6, "position", "control"))
 		return finding_new(JUDGED_HOLDS, "control%s: %s, side %s. %s",
 				   value_at(raw, "control.taken_from") ? " from an earlier receipt"
 								       : "",

@@ -80,23 +80,23 @@ static void remark_on_dropped(const json_t *runs, json_t *remarks)
 
 static void remark_on_method(const json_t *control, const json_t *analysis, json_t *remarks)
 {
-	if (control_says(control, "domain", "both"))
+	if (text_is(control, "domain", "both"))
 		json_array_append_new(
 			remarks, json_string("The counters include the kernel domain. This shows "
 					     "that the experiment can see an effect, and is no "
 					     "evidence about user-domain counts."));
-	if (control_says(control, "irq_mode", "task"))
+	if (text_is(control, "irq_mode", "task"))
 		json_array_append_new(
 			remarks, json_string("The interrupt counts include any that hit the loop's "
 					     "thread in kernel mode, so a slope can read low."));
-	if (control_says(control, "irq_mode", "cpu"))
+	if (text_is(control, "irq_mode", "cpu"))
 		json_array_append_new(
 			remarks, json_string("The interrupt counts are those of the whole CPU, in "
 					     "any mode and task, so a slope can read low."));
 	if (text_at(control, "not_injected"))
 		json_array_append_new(
 			remarks, text_jsonf("Not injected: %s.", text_at(control, "not_injected")));
-	if (!control_says(analysis, "side", "UNDETERMINED") &&
+	if (!text_is(analysis, "side", "UNDETERMINED") &&
 	    json_is_null(value_at(analysis, "confounders.smis")))
 		json_array_append_new(
 			remarks, json_string("SMIs could not be counted. One that reached the "
@@ -118,7 +118,7 @@ static void remark_on_deciding_point(const json_t *analysis, json_t *remarks)
 
 		json_auto_t *fit = control_fit(others);
 
-		if (control_says(analysis, "verdict", text_at(fit, "verdict")))
+		if (text_is(analysis, "verdict", text_at(fit, "verdict")))
 			continue;
 		json_array_append_new(
 			remarks,
@@ -135,7 +135,7 @@ void control_remark(const json_t *control, json_t *analysis)
 	const json_t *runs = json_object_get(control, "runs");
 	json_t *remarks = array_under(analysis, "remarks");
 
-	if (control_says(control, "origin", "imported")) {
+	if (text_is(control, "origin", "imported")) {
 		remark_on_deciding_point(analysis, remarks);
 		return;
 	}

@@ -89,8 +89,8 @@ static void gather(const json_t *runs, struct evidence *evidence)
 		add_run(&evidence->all, run);
 		for (int c = 0; c < COUNTERS; c++)
 			for (int f = 0; f < FENCES; f++)
-				if (control_says(run, "counter", counters[c]) &&
-				    control_says(run, "fence", fences[f]))
+				if (text_is(run, "counter", counters[c]) &&
+				    text_is(run, "fence", fences[f]))
 					add_run(&evidence->series[c][f], run);
 	}
 }
@@ -144,9 +144,9 @@ static json_t *obstacle(const json_t *control, const json_t *analysis,
 {
 	const json_t *hypervisor = json_object_get(control, "hypervisor");
 
-	if (!control_says(analysis, "verdict", "ONE_PER_INTERRUPT"))
+	if (!text_is(analysis, "verdict", "ONE_PER_INTERRUPT"))
 		return json_string("A side is named only after ONE_PER_INTERRUPT.");
-	if (control_says(control, "origin", "imported"))
+	if (text_is(control, "origin", "imported"))
 		return json_string(
 			"Imported totals cannot tell an interrupt's entry from its return.");
 	if (text_at(control, "side.why"))

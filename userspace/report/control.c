@@ -5,18 +5,15 @@
 
 #include "base/document.h"
 #include "receipt/control.h"
+#include "receipt/ledger.h"
 #include "report/figure.h"
+#include "report/view.h"
 
 static const char *text_or(const json_t *object, const char *path, const char *otherwise)
 {
 	const char *text = text_at(object, path);
 
 	return text ? text : otherwise;
-}
-
-static bool is(const json_t *object, const char *path, const char *word)
-{
-	return !g_strcmp0(text_at(object, path), word);
 }
 
 static void number_cell(struct table *table, const json_t *object, const char *path)
@@ -28,14 +25,14 @@ static void number_cell(struct table *table, const json_t *object, const char *p
 
 static void add_verdict(struct page *page, const json_t *control, const json_t *analysis)
 {
-	bool settled = is(analysis, "verdict", "ONE_PER_INTERRUPT") ||
-		       is(analysis, "verdict", "NO_EFFECT");
+	bool settled = text_is(analysis, "verdict", "ONE_PER_INTERRUPT") ||
+		       text_is(analysis, "verdict", "NO_EFFECT");
 	const char *remedy = text_at(control, "counters.instructions.remedy");
 
 	page_fact(page, "Verdict", settled ? TONE_GOOD : TONE_WARNING, "%s, side %s",
-		  text_or(analysis, "verdict", "?"), text_or(analysis, "side", "?"));
-	page_fact(page, "Why", TONE_PLAIN, "%s", text_or(analysis, "why", "?"));
-	page_fact(page, "Side", TONE_PLAIN, "%s", text_or(analysis, "side_why", "?"));
+		  shown_at(analysis, "verdict"), shown_at(analysis, "side"));
+	page_fact(page, "Why", TONE_PLAIN, "%s", shown_at(analysis, "why"));
+	page_fact(page, "Side", TONE_PLAIN, "%s", shown_at(analysis, "side_why"));
 	if (remedy)
 		page_fact(page, "Remedy", TONE_STRONG, "%s", remedy);
 }
@@ -62,8 +59,8 @@ static void add_confounders(struct page *page, const json_t *confounders)
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		double total = number_at(json_object_get(confounders, names[i][0]), "total");
 
-		g_string_append_printf(list, "%s%s %s", i ? ", " : "", names[i][1],
-				       isnan(total) ? "unknown" : figure_count(total).text);
+		list_add(list, "%s %s", names[i][1],
+			 isnan(total) ? "unknown" : figure_count(total).text);
 	}
 	page_fact(page, "Confounders", TONE_PLAIN, "%s", list->str);
 }
@@ -75,7 +72,7 @@ static void add_method(struct page *page, const json_t *control, const json_t *a
 	page_fact(page, "Loop", TONE_PLAIN, "%s turns on CPU %lld, %zu runs; interrupts from %s",
 		  figure_count(number_at(control, "turns")).text, integer_at(control, "cpu"),
 		  json_array_size(json_object_get(control, "runs")),
-		  text_or(control, "irq_source", "?"));
+		  shown_at(control, "irq_source"));
 	page_fact(page, "Returns by", TONE_PLAIN, "%s, %s",
 		  text_or(control, "return_path", "an unknown path"),
 		  json_is_true(hypervisor)    ? "under a hypervisor"
@@ -84,7 +81,7 @@ static void add_method(struct page *page, const json_t *control, const json_t *a
 	add_confounders(page, json_object_get(analysis, "confounders"));
 	if (json_object_get(control, "taken_from"))
 		page_fact(page, "Taken from", TONE_PLAIN, "the receipt started %s",
-			  text_or(control, "taken_from.started", "?"));
+			  shown_at(control, "taken_from.started"));
 }
 
 static void add_rate_points(struct page *page, const json_t *control, const json_t *points)
@@ -99,13 +96,13 @@ static void add_rate_points(struct page *page, const json_t *control, const json
 	table_group(table, "interrupts");
 	table_column(table, COLUMN_NUMBER, "injected");
 	table_column(table, COLUMN_NUMBER, "observed");
-	table_group(table, is(control, "domain", "both")
+	table_group(table, text_is(control, "domain", "both")
 				   ? "user plus kernel, over the known count"
 				   : "user-domain excess over the known count");
 	for (const char *const *counter = control_counters; *counter; counter++)
 		table_column(table, COLUMN_NUMBER, *counter);
 	json_array_foreach(points, i, point) {
-		table_cell(table, TONE_PLAIN, text_or(point, "kind", "?"));
+		table_cell(table, TONE_PLAIN, shown_at(point, "kind"));
 		number_cell(table, point, "rate_hz");
 		table_cell(table, TONE_PLAIN, figure_time(number_at(point, "wall_ns")).text);
 		number_cell(table, point, "injected");
@@ -183,7 +180,7 @@ static void add_slopes(struct page *page, const json_t *analysis)
 	add_fit(table, "all", analysis);
 	json_array_foreach(kinds, i, fit)
 		if (json_array_size(kinds) > 1)
-			add_fit(table, text_or(fit, "kind", "?"), fit);
+			add_fit(table, shown_at(fit, "kind"), fit);
 }
 
 static void add_literal(struct page *page, const json_t *literal)
@@ -228,8 +225,8 @@ static void add_side_samples(struct page *page, const json_t *all_series)
 	for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
 		table_column(table, COLUMN_NUMBER, columns[c][1]);
 	json_array_foreach(all_series, i, series) {
-		table_cell(table, TONE_PLAIN, text_or(series, "counter", "?"));
-		table_cell(table, TONE_PLAIN, text_or(series, "fence", "?"));
+		table_cell(table, TONE_PLAIN, shown_at(series, "counter"));
+		table_cell(table, TONE_PLAIN, shown_at(series, "fence"));
 		number_cell(table, series, "samples");
 		for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
 			number_cell(table, series, columns[c][0]);
@@ -239,7 +236,7 @@ static void add_side_samples(struct page *page, const json_t *all_series)
 /* With no instruction counter, the verdict's reason stands for all that is missing. */
 static void add_absent(struct page *page, const json_t *control, const json_t *analysis)
 {
-	if (is(analysis, "verdict", "NOT_MEASURABLE"))
+	if (text_is(analysis, "verdict", "NOT_MEASURABLE"))
 		return;
 	for (const char *const *counter = control_counters; *counter; counter++) {
 		const char *why = text_at(
@@ -248,7 +245,7 @@ static void add_absent(struct page *page, const json_t *control, const json_t *a
 		if (why)
 			page_item(page, TONE_QUIET, "%s was not counted: %s.", *counter, why);
 	}
-	if (text_at(control, "side.why") && !is(analysis, "verdict", "ONE_PER_INTERRUPT"))
+	if (text_at(control, "side.why") && !text_is(analysis, "verdict", "ONE_PER_INTERRUPT"))
 		page_item(page, TONE_QUIET, "The side arm did not run: %s.",
 			  text_at(control, "side.why"));
 }
@@ -258,7 +255,7 @@ void report_control(struct page *page, const json_t *receipt, bool full)
 	const json_t *control = value_at(receipt, "raw.control");
 	const json_t *analysis = value_at(receipt, "derived.control"), *remark;
 	const json_t *points = json_object_get(analysis, "points");
-	bool imported = is(control, "origin", "imported");
+	bool imported = text_is(control, "origin", "imported");
 	size_t i;
 
 	if (!control || !analysis)

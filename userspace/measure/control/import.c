@@ -8,6 +8,7 @@
 #include "lib/scope.h"
 #include "measure/control/control.h"
 #include "receipt/control.h"
+#include "receipt/ledger.h"
 #include "receipt/receipt.h"
 
 #define MAX_FILE_BYTES (8 << 20)
@@ -90,9 +91,9 @@ static const char *why_unfit(const json_t *theirs, const json_t *raw)
 		return "holds no control";
 	if (json_object_get(theirs, "interrupted"))
 		return "was cut short";
-	if (!g_strcmp0(text_at(theirs, "control.origin"), "imported"))
+	if (text_is(theirs, "control.origin", "imported"))
 		return "holds imported observations, which are no control of this host";
-	if (!g_strcmp0(text_at(theirs, "control.domain"), "both"))
+	if (text_is(theirs, "control.domain", "both"))
 		return "counted the kernel domain too";
 	if (!control_is_of_this_host(ours))
 		return "holds a control of another host or another boot";

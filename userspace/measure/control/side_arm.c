@@ -94,8 +94,9 @@ static int run_once(const struct experiment *experiment, const struct series *se
 static int run_series(const struct experiment *experiment, struct series *series, json_t *runs)
 {
 	json_auto_t *warm_up = json_array();
+	struct kcost_counts ignored;
 
-	if (!kcost_group_map(&series->group))
+	if (!kcost_group_map(&series->group) || !kcost_group_peek(&series->group, &ignored))
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "user mode may not read the counters; set "
 				  "/sys/bus/event_source/devices/cpu/rdpmc to 1, or on arm64 the "
