@@ -238,4 +238,4 @@ def test_a_claim_beyond_the_evidence_violates_fkc6(kcost, part, key, claim):
     receipt["derived"][part][key] = claim
     seeded.save(kcost.folder / "r.json", receipt)
     line = words(kcost("verify", "r.json", status=1).stdout).partition("F-KC-6")[2]
-    assert line.lower().startswith("violated") and f"derived.{part}.{key}" in line
+    assert line.lower().startswith(" violated") and f"derived.{part}.{key}" in line
