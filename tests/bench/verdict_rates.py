@@ -45,7 +45,8 @@ def main():
                 step = shape(2) - shape(1)
                 errors = sorted(abs(cell["marginal"] * 200000 / step - 1)
                                 for cell in found if "marginal" in cell and step)
-                print(name, f"{noise:.1%}", repeats, *(f"{counts[v] / SERIES:.1%}" for v in VERDICTS),
+                print(name, f"{noise:.1%}", repeats,
+                      *(f"{counts[v] / SERIES:.1%}" for v in VERDICTS),
                       f"{excused / SERIES:.1%}",
                       f"{errors[len(errors) * 95 // 100]:.1%}" if errors else "-", sep=" | ")
 

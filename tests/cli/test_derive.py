@@ -126,7 +126,8 @@ def test_under_5_repeats_give_the_points_and_no_more():
 
 def test_an_unresolved_time_has_a_range_outside_a_campaign_only():
     def noisy(raw):
-        return assemble(set_column(raw, "cpu_ns", lambda r: 10**6 * r["scale"] * NOISE[r["repeat"]]))
+        set_column(raw, "cpu_ns", lambda run: 10**6 * run["scale"] * NOISE[run["repeat"]])
+        return assemble(raw)
 
     assert cell(noisy(seeded.marginal()), "cpu_ns")["range"] == {"low": 3.75, "high": 6.5}
     assert not any("range" in c for c in noisy(seeded.campaign())["derived"]["cells"])

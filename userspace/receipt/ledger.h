@@ -50,6 +50,8 @@ struct ledger {
 	GHashTable *rows_by_name, *cells_by_place;
 };
 
+/* Each declares its loop variable, whose name cannot be put in parentheses. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define LEDGER_EACH(item, array, count) \
 	for (__typeof__((array)[0]) *item = (array); item && item < (array) + (count); item++)
 #define LEDGER_COLUMNS(column, ledger) \
@@ -58,6 +60,7 @@ struct ledger {
 	for (const struct ledger_run *run, **at_ = (void *)(list)->pdata;                          \
 	     at_ && at_ < (const struct ledger_run **)(list)->pdata + (list)->len && (run = *at_); \
 	     at_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `raw` must have passed format_check(). A name or a cell that comes twice is refused. */
 int ledger_open(const json_t *raw, struct ledger **ledger);
