@@ -8,5 +8,5 @@ RECEIPT ?= receipt.json
 report-picture: $(BUILD)/kcost
 	$(BUILD)/kcost report $(RECEIPT) -o $(BUILD)/report.html
 	chromium --headless $(if $(filter 0,$(shell id -u)),--no-sandbox) --hide-scrollbars \
-		--user-data-dir=$(abspath $(BUILD))/chromium --window-size=1240,1016 \
+		--user-data-dir=$(abspath $(BUILD))/chromium --window-size=1240,1006 \
 		--screenshot=docs/report.png file://$(abspath $(BUILD))/report.html
