@@ -8,8 +8,6 @@
 #include "report/control.h"
 #include "report/sections.h"
 
-__attribute__((weak)) void report_host_evidence(struct page *page, const json_t *receipt);
-
 static void fill_page(struct page *page, const struct view *view)
 {
 	bool control = !strcmp(view->kind, "control");
@@ -25,8 +23,6 @@ static void fill_page(struct page *page, const struct view *view)
 		report_control(page, view->receipt, true);
 	if (view->campaign)
 		report_gates(page, view);
-	if (report_host_evidence && view->campaign && view->full)
-		report_host_evidence(page, view->receipt);
 	report_caveats(page, view);
 	report_standing(page, view);
 	if (view->campaign && !view->full)
