@@ -10,17 +10,21 @@ enum kcost_mark_flags {
 	KCOST_MARK_AWAITS_EXEC = 2,
 };
 
+/* What a task was in the middle of when it left its CPU. */
+enum kcost_paused {
+	KCOST_PAUSED_ROW = 0xffff, /* the breakdown's row for its syscall */
+	KCOST_PAUSED_SYSCALL = 1 << 16,
+	KCOST_PAUSED_SOFTIRQ = 1 << 17, /* PREEMPT_RT can preempt one */
+};
+
 /* In the storage of each watched task. The loader sets the first three fields. */
 struct kcost_mark {
 	__u64 generation; /* the mark is void once its records bear another */
 	__u32 first_record;
 	__u32 flags;
-	__u64 switches_voluntary; /* the task's own counts when it was last seen */
-	__u64 switches_involuntary;
-	__u32 last_cpu; /* plus one; 0 before it is first seen */
-	__u16 syscall;	/* the breakdown's row for the syscall that it sleeps in */
-	__u8 in_syscall;
-	__u8 in_softirq; /* PREEMPT_RT can preempt one */
+	__u64 next_arrival; /* how many switches the task will have made when it next gets a CPU */
+	__u32 last_cpu;	    /* plus one; 0 before it is first seen */
+	__u32 paused;	    /* enum kcost_paused */
 };
 
 /* The whole of the probes' .bss. */

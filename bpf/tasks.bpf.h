@@ -5,20 +5,6 @@
 
 #include "bpf/watch.bpf.h"
 
-/* The task's own counts, because the traced state can disagree with rusage. */
-static __always_inline void add_switches(struct kcost_tally *record, struct kcost_mark *mark,
-					 const struct task_struct *task)
-{
-	__u64 voluntary = task->nvcsw, involuntary = task->nivcsw;
-
-	if (mark->last_cpu) {
-		record->switches_voluntary += voluntary - mark->switches_voluntary;
-		record->switches_involuntary += involuntary - mark->switches_involuntary;
-	}
-	mark->switches_voluntary = voluntary;
-	mark->switches_involuntary = involuntary;
-}
-
 static __always_inline __u32 record_index(const struct kcost_mark *mark, __u32 cpu)
 {
 	return mark->first_record + (mark->flags & KCOST_MARK_TREE ? cpu : 0);
@@ -32,6 +18,19 @@ static __always_inline struct kcost_tally *record_for(const struct kcost_mark *m
 	return live_record(record_index(mark, bpf_get_smp_processor_id()), mark->generation);
 }
 
+static __always_inline void note_arrival(struct kcost_tally *record, struct kcost_mark *mark,
+					 __u32 cpu, __u64 switches)
+{
+	if (mark->last_cpu && switches != mark->next_arrival) {
+		record->lost++; /* it has run unseen, so what it was doing is out of date */
+		mark->paused = 0;
+	}
+	if (mark->last_cpu && mark->last_cpu != cpu + 1)
+		record->migrations++;
+	mark->last_cpu = cpu + 1;
+	mark->next_arrival = switches + 1;
+}
+
 /* Starts to count a task on this CPU if its mark is live. `now` is 0 if the clock is unread. */
 static __always_inline void resume(struct cpu_state *cpu, struct task_struct *task,
 				   struct kcost_mark *mark, __u64 now)
@@ -42,42 +41,49 @@ static __always_inline void resume(struct cpu_state *cpu, struct task_struct *ta
 	if (!record)
 		return;
 	here = bpf_get_smp_processor_id();
-	if (mark->last_cpu) {
-		if (task->nvcsw + task->nivcsw !=
-		    mark->switches_voluntary + mark->switches_involuntary)
-			record->lost++; /* it has run since we last saw it leave */
-		if (mark->last_cpu != here + 1)
-			record->migrations++;
-	}
-	add_switches(record, mark, task);
-	mark->last_cpu = here + 1;
+	cpu->switches_voluntary = task->nvcsw;
+	cpu->switches_involuntary = task->nivcsw;
+	note_arrival(record, mark, here, cpu->switches_voluntary + cpu->switches_involuntary);
+	cpu->paused = mark->paused;
+	cpu->syscall_row = mark->paused & KCOST_PAUSED_ROW;
 	cpu->record = record_index(mark, here);
 	cpu->generation = mark->generation;
-	cpu->syscall_row = mark->syscall;
 
 	now = now ?: bpf_ktime_get_ns();
 	start(&record->cpu, now);
-	if (mark->in_softirq)
+	if (cpu->paused & KCOST_PAUSED_SOFTIRQ)
 		start(&record->softirq, now);
-	if (mark->in_syscall) {
+	if (cpu->paused & KCOST_PAUSED_SYSCALL) {
 		start(&record->sys, now);
 		start_row(cpu, cpu->syscall_row, now);
 	}
 }
 
+static __always_inline void save_paused(const struct cpu_state *cpu, struct kcost_tally *record,
+					struct task_struct *task)
+{
+	__u32 paused = KCOST_STOPWATCH_RUNS(record->softirq) ? KCOST_PAUSED_SOFTIRQ : 0;
+	struct kcost_mark *mark;
+
+	if (KCOST_STOPWATCH_RUNS(record->sys))
+		paused |= KCOST_PAUSED_SYSCALL | cpu->syscall_row;
+	/* A task mostly leaves as it did last time, which saves a look into its storage. */
+	if (paused == cpu->paused)
+		return;
+	mark = mark_of(task);
+	if (mark)
+		mark->paused = paused;
+	else
+		record->lost++;
+}
+
 static __always_inline void suspend(const struct cpu_state *cpu, struct kcost_tally *record,
 				    struct task_struct *task, __u64 now)
 {
-	struct kcost_mark *mark = mark_of(task);
-
-	if (mark) {
-		add_switches(record, mark, task);
-		mark->in_syscall = KCOST_STOPWATCH_RUNS(record->sys);
-		mark->in_softirq = KCOST_STOPWATCH_RUNS(record->softirq);
-		mark->syscall = cpu->syscall_row;
-	} else {
-		record->lost++;
-	}
+	/* The task's own counts, because the traced state can disagree with rusage. */
+	record->switches_voluntary += task->nvcsw - cpu->switches_voluntary;
+	record->switches_involuntary += task->nivcsw - cpu->switches_involuntary;
+	save_paused(cpu, record, task);
 	stop(&record->cpu, now);
 	stop(&record->sys, now);
 	stop(&record->softirq, now);
@@ -87,14 +93,11 @@ static __always_inline void suspend(const struct cpu_state *cpu, struct kcost_ta
 /* For a task that leaves a CPU on which it was not being counted. */
 static __always_inline void check_unwatched(const struct cpu_state *cpu, struct task_struct *task)
 {
-	struct kcost_mark *mark = mark_of(task);
-	struct kcost_tally *record = record_for(mark);
+	struct kcost_tally *record = record_for(mark_of(task));
 
 	/* One that was marked only just now owes nothing yet. */
-	if (record && cpu->seeds_seen == kcost_globals.seeds) {
+	if (record && cpu->seeds_seen == kcost_globals.seeds)
 		record->lost++;
-		add_switches(record, mark, task);
-	}
 }
 
 /* Counts the current task from here on, if it should be counted and is not. */

@@ -11,6 +11,9 @@ struct cpu_state {
 	__u64 generation; /* 0 while the current task is not watched */
 	__u64 seeds_seen;
 	__u64 first_nmi_handler;
+	__u64 switches_voluntary; /* the task's own counts when it arrived */
+	__u64 switches_involuntary;
+	__u32 paused; /* what its mark says */
 	__u32 record;
 	__u32 syscall_row;
 	__u32 irq_row;

@@ -11,6 +11,8 @@ def run_tests(guest, name):
     done = guest.run(f"KCOST_BUILD={guest.build} KCOST_EMULATED=1 "
                      f"{guest.build}/tests/unit/test_probes_{name} 2>&1")
     assert "[       OK ]" in done.stdout
+    if "too coarse" in done.stdout:
+        pytest.skip("the counts agree, but the guest's clock is too coarse to check the times")
     # Only the arm64 guest lacks anything: a second CPU, and x86's tracepoints.
     assert guest.flavour.name == "arm64" or "SKIPPED" not in done.stdout, done.stdout
 
