@@ -13,35 +13,32 @@
 #define PMU_TYPE_SHIFT 32
 #define CACHE_READ(cache, result) \
 	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
-#define GENERIC(perf_name, code, work)                                                             \
-	{                                                                                          \
-		perf_name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##code, .user = true, .trigger = work \
-	}
-#define CACHE(perf_name, code)                                                           \
-	{                                                                                \
-		perf_name, PERF_TYPE_HW_CACHE, code, .user = true,                       \
-						     .trigger = KCOST_TRIGGER_MIXED_WORK \
-	}
-#define IN_KERNEL(perf_name, code)                                          \
-	{                                                                   \
-		perf_name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##code,        \
-			.kernel = true, .trigger = KCOST_TRIGGER_MIXED_WORK \
-	}
 
 /* The kernel maps these to the CPU's own events. */
-static const struct {
-	const char *name;
-	struct kcost_event event;
+static const struct generic_event {
+	const char *name, *perf_name;
+	uint64_t config;
+	uint32_t type;
+	enum kcost_trigger trigger;
 } generic_events[] = {
-	{ "instructions", GENERIC("instructions:u", INSTRUCTIONS, KCOST_TRIGGER_TWICE_A_TURN) },
-	{ "branches", GENERIC("branches:u", BRANCH_INSTRUCTIONS, KCOST_TRIGGER_ONCE_A_TURN) },
-	{ "cycles", GENERIC("cycles:u", CPU_CYCLES, KCOST_TRIGGER_MIXED_WORK) },
-	{ "branch_misses", GENERIC("branch-misses:u", BRANCH_MISSES, KCOST_TRIGGER_MIXED_WORK) },
-	{ "l1d_access", CACHE("L1-dcache-loads:u", CACHE_READ(L1D, ACCESS)) },
-	{ "l1d_miss", CACHE("L1-dcache-load-misses:u", CACHE_READ(L1D, MISS)) },
-	{ "l1i_miss", CACHE("L1-icache-load-misses:u", CACHE_READ(L1I, MISS)) },
-	{ "kernel_instructions", IN_KERNEL("instructions:k", INSTRUCTIONS) },
-	{ "kernel_cycles", IN_KERNEL("cycles:k", CPU_CYCLES) },
+	{ "instructions", "instructions:u", PERF_COUNT_HW_INSTRUCTIONS, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_TWICE_A_TURN },
+	{ "branches", "branches:u", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_ONCE_A_TURN },
+	{ "cycles", "cycles:u", PERF_COUNT_HW_CPU_CYCLES, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "branch_misses", "branch-misses:u", PERF_COUNT_HW_BRANCH_MISSES, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "l1d_access", "L1-dcache-loads:u", CACHE_READ(L1D, ACCESS), PERF_TYPE_HW_CACHE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "l1d_miss", "L1-dcache-load-misses:u", CACHE_READ(L1D, MISS), PERF_TYPE_HW_CACHE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "l1i_miss", "L1-icache-load-misses:u", CACHE_READ(L1I, MISS), PERF_TYPE_HW_CACHE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "kernel_instructions", "instructions:k", PERF_COUNT_HW_INSTRUCTIONS, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_MIXED_WORK },
+	{ "kernel_cycles", "cycles:k", PERF_COUNT_HW_CPU_CYCLES, PERF_TYPE_HARDWARE,
+	  KCOST_TRIGGER_MIXED_WORK },
 };
 
 /* These have no generic form. libpfm4 accepts only the spelling of the CPU that it runs on. */
@@ -60,20 +57,25 @@ static const struct {
 	{ "hw_interrupts", KCOST_TRIGGER_TIME, { "HW_INTERRUPTS:RECEIVED", "INTERRUPT_TAKEN" } },
 };
 
-static pthread_mutex_t libpfm_lock = PTHREAD_MUTEX_INITIALIZER;
+static int libpfm_status;
 
-/* libpfm4 is slow to start, so nothing but this starts it. A second start costs nothing. */
+static void start_libpfm(void)
+{
+	libpfm_status = pfm_initialize();
+}
+
+/* libpfm4 is slow to start, so nothing but this starts it. */
 static int encode(const char *name, struct kcost_event *event)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
 	int status;
 
-	pthread_mutex_lock(&libpfm_lock);
-	status = pfm_initialize();
+	pthread_once(&once, start_libpfm);
+	status = libpfm_status;
 	if (status == PFM_SUCCESS)
 		status = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
-	pthread_mutex_unlock(&libpfm_lock);
 
 	*event = (struct kcost_event){ .type = attr.type,
 				       .config = attr.config,
@@ -126,11 +128,24 @@ bool kcost_event_bind(struct kcost_event *event, const struct kcost_pmu *pmu)
 	return event->type == pmu->type || (event->type == PERF_TYPE_RAW && !pmu->hybrid);
 }
 
+static struct kcost_event from_generic(const struct generic_event *generic)
+{
+	bool kernel = strstr(generic->perf_name, ":k");
+	struct kcost_event event = { .type = generic->type,
+				     .config = generic->config,
+				     .user = !kernel,
+				     .kernel = kernel,
+				     .trigger = generic->trigger };
+
+	snprintf(event.name, sizeof(event.name), "%s", generic->perf_name);
+	return event;
+}
+
 int kcost_event_find(const char *name, const struct kcost_pmu *pmu, struct kcost_event *event)
 {
 	for (size_t i = 0; i < KCOST_COUNT(generic_events); i++) {
 		if (strcmp(generic_events[i].name, name) == 0) {
-			*event = generic_events[i].event;
+			*event = from_generic(&generic_events[i]);
 			kcost_event_bind(event, pmu);
 			return 0;
 		}

@@ -68,21 +68,23 @@ static int explain_refusal(const struct kcost_event *event)
 
 static struct perf_event_attr attributes(const struct kcost_event *event, pid_t pid, bool leads)
 {
-	bool tree = pid != KCOST_THIS_THREAD;
+	bool tree = pid != KCOST_THIS_THREAD, one_mode = event->user != event->kernel;
 	bool on_core = event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT;
 
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
 		.type = event->type,
 		.config = event->config,
-		.config1 = event->config1 | (on_core && !tree ? KCOST_ASK_USER_ACCESS : 0),
+		.config1 =
+			on_core && !tree ? event->config1 | KCOST_ASK_USER_ACCESS : event->config1,
 		.config2 = event->config2,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_user = !event->user,
 		.exclude_kernel = !event->kernel,
-		/* Some PMUs, such as msr, refuse any exclusion. */
-		.exclude_hv = !event->user || !event->kernel,
+		/* As perf does; but some PMUs, such as msr, refuse any exclusion. */
+		.exclude_hv = one_mode,
+		.exclude_guest = one_mode,
 		.disabled = leads,
 		.inherit = tree,
 		.enable_on_exec = tree && leads,

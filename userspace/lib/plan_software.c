@@ -7,15 +7,15 @@
 
 /* Switches are not here: perf_event does not tell the voluntary from the involuntary. */
 static const struct {
-	enum kcost_column_id column;
 	const char *name;
 	uint64_t config;
+	enum kcost_column_id column;
 	bool kernel; /* without the kernel these would read too low, or 0 */
 } stand_ins[] = {
-	{ KCOST_COLUMN_CPU_NS, "task-clock", PERF_COUNT_SW_TASK_CLOCK, false },
-	{ KCOST_COLUMN_FAULTS_USER, "page-faults:u", PERF_COUNT_SW_PAGE_FAULTS, false },
-	{ KCOST_COLUMN_FAULTS, "page-faults", PERF_COUNT_SW_PAGE_FAULTS, true },
-	{ KCOST_COLUMN_MIGRATIONS, "cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS, true },
+	{ "task-clock", PERF_COUNT_SW_TASK_CLOCK, KCOST_COLUMN_CPU_NS, false },
+	{ "page-faults:u", PERF_COUNT_SW_PAGE_FAULTS, KCOST_COLUMN_FAULTS_USER, false },
+	{ "page-faults", PERF_COUNT_SW_PAGE_FAULTS, KCOST_COLUMN_FAULTS, true },
+	{ "cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS, KCOST_COLUMN_MIGRATIONS, true },
 };
 
 _Static_assert(KCOST_COUNT(stand_ins) + KCOST_MAX_EXTRA_EVENTS <= KCOST_GROUP_MAX,
