@@ -5,7 +5,8 @@ LIBDIR ?= $(PREFIX)/lib
 BINDIR := $(PREFIX)/bin
 SHAREDIR := $(PREFIX)/share
 
-PACKAGES_CHECK += bash-completion help2man man-db
+PACKAGES_BUILD += help2man
+PACKAGES_CHECK += bash-completion man-db
 
 COMMANDS := $(shell sed -nE 's/^\t\{ "(\w+)", cmd_.*/\1/p' userspace/cli/main.c)
 MAN_PAGES := $(BUILD)/man/kcost.1 $(COMMANDS:%=$(BUILD)/man/kcost-%.1)
@@ -66,3 +67,10 @@ uninstall:
 		$(foreach name,libkcost $(API_FUNCTIONS),"$(DESTDIR)$(SHAREDIR)/man/man3/$(name).3") \
 		"$(DESTDIR)$(SHAREDIR)/bash-completion/completions/kcost"
 	rm -rf "$(DESTDIR)$(SHAREDIR)/kcost" "$(DESTDIR)$(SHAREDIR)/doc/kcost"
+
+# Packages, DKMS in a guest, and both README commands in a fresh Debian. All from the last commit.
+.PHONY: check-debian
+check-debian: check-packages
+	@scripts/install-packages debhelper debootstrap dh-dkms dpkg-dev lintian
+	@$(PARALLEL_MAKE) all guest-programs
+	KCOST_GUESTS=6.12 $(PYTEST) tests/guests/strangers.py

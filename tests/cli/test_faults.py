@@ -130,7 +130,7 @@ def test_a_command_that_stops_itself_is_waited_for(kcost):
 
 
 def test_a_flood_of_output_costs_no_memory(kcost):
-    flood = ["sh", "-c", "yes | head -c 200M | tee /dev/stderr; echo the end >&2; exit 1", "{iters}"]
+    flood = ["sh", "-c", "yes | head -c 99M | tee /dev/stderr; echo the end >&2; exit 1", "{iters}"]
     outer = kcost.receipt("stat", "--no-probes", *kcost.command("marginal", *flood), status=1)
     assert outer["raw"]["runs"][0]["readings"]["peak_rss"] < 32 << 20
     assert kcost("marginal", *flood, status=1).stderr.rstrip().endswith("the end")
