@@ -81,13 +81,10 @@ def test_the_module_injects_both_kinds(guest):
 def test_a_signal_leaves_no_injection(guest, signal):
     guest.load_module()
     done = guest.run(f"""
-        taken() {{ awk '$1 == "LOC:" || $1 == "CAL:" {{ n += $3 }} END {{ print n }}' \\
-            /proc/interrupts; }}
-        burst() {{ before=$(taken); sleep 0.5; echo $(($(taken) - before)); }}
-        kcost control --cpu 1 --rates 3000 --run-ms 1000 --repeat 100 > /dev/null 2>&1 &
-        until [ $(burst) -gt 600 ]; do kill -0 $!; done
+        kcost control --rates 100 --run-ms 300 --repeat 100 > /dev/null &
+        until grep -q on_timer /proc/timer_list; do kill -0 $!; sleep 0.1; done
         kill -{signal} $!
         wait $! || true
         until [ $(cat /sys/module/kcost/refcnt) = 0 ]; do sleep 0.1; done
-        burst""")
-    assert int(done.stdout) < 400
+        cat /proc/timer_list""", timeout=120)
+    assert "active timers" in done.stdout and "on_timer" not in done.stdout
