@@ -69,11 +69,12 @@ def test_the_module_injects_both_kinds(guest):
     guest.load_module()
     raw, derived, _ = control(guest)
     assert derived["verdict"] == "NOT_MEASURABLE"
-    assert [point["kind"] for point in derived["points"]] == ["none"] + 4 * ["timer"] + 4 * ["ipi"]
+    assert [point["kind"] for point in derived["points"]] == ["none"] + 4 * ["ipi"] + 4 * ["timer"]
     for point in derived["points"][1:]:
         assert point["injected"] > 0
         assert 0.8 * point["injected"] <= point["irqs"] <= 1.1 * point["injected"] + 15, point
     assert derived["confounders"]["unexplained_returns"]["total"] == 0
+    assert derived["confounders"]["migrations"]["total"] == 0
 
 
 @pytest.mark.guests("6.12")

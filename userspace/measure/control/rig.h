@@ -10,13 +10,20 @@
 #include "measure/control/control.h"
 #include "measure/control/injector.h"
 
+/* A reading comes from the first of these that has it. */
+enum tallier {
+	BY_MODULE,
+	BY_PROBES,
+	TALLIERS
+};
+
 struct rig {
 	int cpu;
 	struct injector injector;
 	struct kcost_module *module;
 	struct kcost_probes *probes;
 	struct kcost_watch *watch;
-	const struct kcost_tally_view *tally; /* NULL: /proc/interrupts stands in */
+	const struct kcost_tally_view *views[TALLIERS]; /* NULL for one that is not there */
 	struct kcost_group smi;
 };
 
