@@ -250,7 +250,7 @@ static void add_absent(struct page *page, const json_t *control, const json_t *a
 			  text_at(control, "side.why"));
 }
 
-void report_control(struct page *page, const json_t *receipt, bool full)
+void report_control(struct page *page, const json_t *receipt)
 {
 	const json_t *control = value_at(receipt, "raw.control");
 	const json_t *analysis = value_at(receipt, "derived.control"), *remark;
@@ -266,9 +266,9 @@ void report_control(struct page *page, const json_t *receipt, bool full)
 		add_import(page, control);
 	else
 		add_method(page, control, analysis);
-	if (full && imported)
+	if (imported)
 		add_imported_points(page, points);
-	else if (full)
+	else
 		add_rate_points(page, control, points);
 	add_slopes(page, analysis);
 	add_literal(page, json_object_get(analysis, "literal"));

@@ -20,7 +20,7 @@ static void fill_page(struct page *page, const struct view *view)
 	else if (!control)
 		report_summaries(page, view);
 	if (control || view->full)
-		report_control(page, view->receipt, true);
+		report_control(page, view->receipt);
 	if (view->campaign)
 		report_gates(page, view);
 	report_caveats(page, view);
