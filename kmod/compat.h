@@ -15,8 +15,8 @@
 #error "kcost.ko supports x86-64 and arm64; the rest of kcost works without the module"
 #endif
 
-#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_HIGH_RES_TIMERS)
-#error "kcost.ko needs a kernel with CONFIG_TRACEPOINTS and CONFIG_HIGH_RES_TIMERS"
+#ifndef CONFIG_TRACEPOINTS
+#error "kcost.ko needs a kernel with CONFIG_TRACEPOINTS"
 #endif
 
 /* The shims are macros so that they still compile where a stable series took the function. */

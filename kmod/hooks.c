@@ -135,15 +135,17 @@ static void on_user_return(struct user_return_notifier *notifier)
 static void notify_user_returns_here(bool wanted)
 {
 	struct user_return_notifier *notifier;
+	unsigned long flags;
 
-	preempt_disable();
+	/* KVM may take its own notifier off this CPU's list from an IPI. */
+	local_irq_save(flags);
 	notifier = this_cpu_ptr(&return_notifier);
 	notifier->on_user_return = on_user_return;
 	if (wanted)
 		user_return_notifier_register(notifier);
 	else
 		user_return_notifier_unregister(notifier);
-	preempt_enable();
+	local_irq_restore(flags);
 }
 #else
 static void notify_user_returns_here(bool wanted)

@@ -100,6 +100,9 @@ static int check_request(const struct kcost_inject_request *request)
 		return -EINVAL;
 	if (!request->duration_ms || request->duration_ms > KCOST_INJECT_MAX_MS)
 		return -EINVAL;
+	/* hrtimer_forward() would stretch a shorter period without a word. */
+	if (NSEC_PER_SEC / request->rate_hz < hrtimer_resolution)
+		return -EOPNOTSUPP;
 	if (request->cpu >= nr_cpu_ids || request->sender_cpu >= nr_cpu_ids)
 		return -ENXIO;
 	return cpu_online(request->cpu) ? 0 : -ENXIO;

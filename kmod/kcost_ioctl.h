@@ -59,7 +59,8 @@ enum kcost_inject_kind {
 
 /*
  * Starts interrupting one CPU. A CPU takes part in one injection at a time, as target or sender.
- * Errors: EINVAL, ENXIO (a CPU is not online), EBUSY (this file or a CPU is taken until a stop).
+ * Errors: EINVAL, ENXIO (a CPU is not online), EBUSY (this file or a CPU is taken until a stop),
+ * EOPNOTSUPP (the kernel's timers are too coarse for the rate).
  */
 struct kcost_inject_request {
 	__u32 kind;	   /* enum kcost_inject_kind */

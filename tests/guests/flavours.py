@@ -53,7 +53,8 @@ X86 = "qemu-system-x86_64 -cpu max,la57=off -smp 2,sockets=2"
 # A busy host stalls the emulator, so the guest is told of its clocks and does not test them.
 # Routing PCI interrupts through ACPI would add 12 s to a boot under slub_debug.
 X86_OPTIONS = "console=ttyS0 no_timer_check tsc=reliable nowatchdog acpi=noirq"
-CHECKED = f"{X86_OPTIONS} tsc_early_khz={host_tsc_khz()} slub_debug=FZPU"
+HOST_CLOCK = f"{X86_OPTIONS} tsc_early_khz={host_tsc_khz()}"
+CHECKED = f"{HOST_CLOCK} slub_debug=FZPU"
 # Under -icount a guest's clock counts instructions, whatever the load on the host.
 FLAVOURS = {flavour.name: flavour for flavour in (
     Flavour("6.1", "amd64", X86, CHECKED),
@@ -64,7 +65,7 @@ FLAVOURS = {flavour.name: flavour for flavour in (
     Flavour("arm64", "6.12-arm64",
             "qemu-system-aarch64 -M virt -cpu max,pauth=off,sve=off -smp 1 -icount shift=0",
             "console=ttyAMA0"),
-    Flavour("kasan", "", X86, f"{CHECKED} kmemleak=on"),
+    Flavour("kasan", "", X86, HOST_CLOCK),
 )}
 
 

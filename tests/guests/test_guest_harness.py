@@ -2,8 +2,7 @@
 """The guests are what they are said to be, and a fault in one fails the run."""
 import pytest
 
-from flavours import FLAVOURS
-from machine import Guest, GuestFailure
+from machine import GuestFailure
 
 KERNELS = {"6.1": " 6.1.", "6.12": " 6.12.", "rt": "PREEMPT_RT", "arm64": "aarch64",
            "kasan": "PREEMPT"}
@@ -18,3 +17,12 @@ def test_guest_runs_commands_on_its_own_kernel_without_a_network(guest):
     assert (guest.folder / "out").read_text() == "there"
     assert guest.run("ls /sys/class/net").stdout.split() == ["lo"]
     assert "kcost" in guest.run("kcost --version").stdout
+
+
+@pytest.mark.guests("arm64")
+@pytest.mark.parametrize("fault, reason", [
+    ("echo '<4>WARNING: a drill' >/dev/kmsg", "the kernel complained"),
+    ("echo c >/proc/sysrq-trigger", "no result line")], ids=["warning", "panic"])
+def test_a_kernel_fault_fails_the_command(guest, fault, reason):
+    with pytest.raises(GuestFailure, match=reason):
+        guest.run(fault, check=False)

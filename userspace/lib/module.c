@@ -159,6 +159,11 @@ int kcost_module_inject(struct kcost_module *module, const struct kcost_inject_r
 	case ENXIO:
 		return kcost_fail(KCOST_BAD_INPUT, "CPU %u%s is not online; choose another",
 				  request->cpu, or_sender);
+	case EOPNOTSUPP:
+		return kcost_fail(KCOST_UNAVAILABLE,
+				  "the kernel's timers are too coarse for %u Hz; boot with "
+				  "high-resolution timers",
+				  request->rate_hz);
 	case EBUSY:
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "CPU %u%s is part of another injection; wait for that to end",
