@@ -11,8 +11,10 @@
 #include "lib/raw.h"
 #include "lib/readings.h"
 
-/* The pages of code that a child of kcost can touch between its fork and its exec. */
+/* The pages of code that a child of kcost can touch before its exec: from its fork, or its release.
+ */
 #define HELD_CODE_BYTES (2 << 20)
+#define EXEC_CODE_BYTES (512 << 10)
 /* More than rusage can gain on perf_event before the exec and during the exit. */
 #define UNSEEN_CPU_NS 20000000
 
@@ -46,22 +48,37 @@ static bool asks_scheduler(const struct kcost_tree *tree)
 	return kcost_slot_from(&tree->taps.meter->slots[KCOST_COLUMN_CPU_NS], KCOST_FROM_SCHEDULER);
 }
 
-/* At most this much of ru_maxrss is kcost's own, which survives the exec. */
-static uint64_t inherited_bytes(void)
+static uint64_t status_bytes(const char *process, const char *key)
 {
 	char status[4096];
-	const char *anonymous;
+	const char *kilobytes;
 
-	kcost_read_text(status, sizeof(status), "/proc/self/status");
-	anonymous = kcost_text_field(status, "RssAnon");
-	return anonymous ? strtoull(anonymous, NULL, 10) * 1024 + HELD_CODE_BYTES : UINT64_MAX;
+	kcost_read_text(status, sizeof(status), "/proc/%s/status", process);
+	kilobytes = kcost_text_field(status, key);
+	return kilobytes ? strtoull(kilobytes, NULL, 10) * 1024 : 0;
+}
+
+/*
+ * At most this much of ru_maxrss is from before the exec: a copy of kcost's data and some of its
+ * code, or more where the held process has loaded libraries to change its user.
+ */
+static uint64_t inherited_bytes(pid_t held)
+{
+	uint64_t copied = status_bytes("self", "RssAnon"), seen;
+	char process[16];
+
+	if (!copied)
+		return UINT64_MAX;
+	snprintf(process, sizeof(process), "%d", held);
+	seen = status_bytes(process, "VmHWM") + EXEC_CODE_BYTES;
+	return seen > copied + HELD_CODE_BYTES ? seen : copied + HELD_CODE_BYTES;
 }
 
 static int attach(struct kcost_meter *meter, int pass, struct kcost_tree *tree)
 {
 	KCOST_TRY(kcost_taps_open(meter, tree->pid, pass, &tree->taps));
 	if (meter->slots[KCOST_COLUMN_PEAK_RSS].column.name)
-		tree->inherited_bytes = inherited_bytes();
+		tree->inherited_bytes = inherited_bytes(tree->pid);
 	if (meter->options.breakdown && tree->taps.watch &&
 	    !(tree->breakdown = calloc(1, sizeof(*tree->breakdown))))
 		return kcost_fail(KCOST_SYSTEM, "out of memory");
