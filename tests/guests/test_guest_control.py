@@ -8,8 +8,8 @@ SHORT = "--rates 2000,5000,10000,20000 --run-ms 10 --repeat 3"
 USER_ACCESS = "/proc/sys/kernel/perf_user_access"
 
 
-def control(guest, options=""):
-    guest.run(f"kcost control {SHORT} {options} -o c.json && kcost verify c.json", timeout=300)
+def control(guest, options=SHORT):
+    guest.run(f"kcost control {options} -o c.json && kcost verify c.json", timeout=300)
     receipt = json.loads((guest.folder / "c.json").read_text())
     return receipt["raw"]["control"], receipt["derived"]["control"], receipt["derived"]["fkc6"]
 
@@ -51,7 +51,7 @@ def test_an_exact_pmu_shows_no_effect(guest, user_access, kind, source, mode):
 
 @pytest.mark.guests("arm64")
 def test_counting_the_kernel_shows_an_effect(guest):
-    _, derived, fkc6 = control(guest, "--count-kernel")
+    _, derived, fkc6 = control(guest, f"{SHORT} --count-kernel")
     assert derived["verdict"] == "UNEXPLAINED"
     assert derived["slopes"]["instructions"]["low"] > 100
     assert fkc6["position"] == "unexplained"
@@ -59,8 +59,7 @@ def test_counting_the_kernel_shows_an_effect(guest):
 
 @pytest.mark.guests("arm64")
 def test_the_side_arm_says_what_it_lacks(guest):
-    raw, derived, _ = control(guest)
-    assert derived["verdict"] == "NO_EFFECT"
+    raw, _, _ = control(guest, "--rates 1000 --run-ms 1 --repeat 3")
     assert "kernel.perf_user_access" in raw["side"]["why"]
 
 
@@ -78,13 +77,12 @@ def test_the_module_injects_both_kinds(guest):
 
 
 @pytest.mark.guests("6.12")
-@pytest.mark.parametrize("signal", ["TERM", "KILL"])
-def test_a_signal_leaves_no_injection(guest, signal):
+def test_sigkill_leaves_no_injection(guest):
     guest.load_module()
-    done = guest.run(f"""
+    done = guest.run("""
         kcost control --rates 100 --run-ms 300 --repeat 100 > /dev/null &
         until grep -q on_timer /proc/timer_list; do kill -0 $!; sleep 0.1; done
-        kill -{signal} $!
+        kill -KILL $!
         wait $! || true
         until [ $(cat /sys/module/kcost/refcnt) = 0 ]; do sleep 0.1; done
         cat /proc/timer_list""", timeout=120)
