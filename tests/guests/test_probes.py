@@ -31,8 +31,9 @@ def test_probes_follow_awkward_subjects_on_the_oldest_kernel(guest):
 @pytest.mark.guests("6.1")
 def test_a_line_with_several_handlers_counts_once(guest, tmp_path):
     """Without MSI the guest's virtio devices share lines. Reading from the host raises them."""
-    options = f"{guest.flavour.kernel_options} pci=nomsi"
-    shared = Guest(dataclasses.replace(guest.flavour, kernel_options=options), guest.parts, tmp_path)
+    flavour = dataclasses.replace(
+        guest.flavour, kernel_options=f"{guest.flavour.kernel_options} pci=nomsi")
+    shared = Guest(flavour, guest.parts, tmp_path)
     try:
         done = shared.run(f"""
             for line in $(awk -F: '/virtio/ {{ print $1 }}' /proc/interrupts); do
