@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "lib/events.h"
 
+#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "lib/files.h"
 #include "lib/scope.h"
 
+#define LIBPFM "libpfm.so.4"
 /* Since Linux 5.13 a generic event names its PMU in the upper half of its config. */
 #define PMU_TYPE_SHIFT 32
 #define CACHE_READ(cache, result) \
@@ -57,25 +59,42 @@ static const struct {
 	{ "hw_interrupts", KCOST_TRIGGER_TIME, { "HW_INTERRUPTS:RECEIVED", "INTERRUPT_TAKEN" } },
 };
 
-static int libpfm_status;
+static struct {
+	__typeof__(pfm_get_os_event_encoding) *encode; /* NULL if it did not start */
+	__typeof__(pfm_strerror) *explain;
+} libpfm;
 
+/*
+ * Merely linking libpfm4 costs every start a millisecond and a megabyte, to relocate its tables.
+ * So it is loaded when a name is first looked up, which most runs without a PMU never do.
+ */
 static void start_libpfm(void)
 {
-	libpfm_status = pfm_initialize();
+	void *library = dlopen(LIBPFM, RTLD_LAZY);
+	__typeof__(pfm_initialize) *initialize = library ? dlsym(library, "pfm_initialize") : NULL;
+
+	if (!initialize || initialize() != PFM_SUCCESS)
+		return;
+	libpfm.encode = dlsym(library, "pfm_get_os_event_encoding");
+	libpfm.explain = dlsym(library, "pfm_strerror");
 }
 
-/* libpfm4 is slow to start, so nothing but this starts it. */
-static int encode(const char *name, struct kcost_event *event)
+static int need_libpfm(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct perf_event_attr attr = { .size = sizeof(attr) };
-	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
-	int status;
 
 	pthread_once(&once, start_libpfm);
-	status = libpfm_status;
-	if (status == PFM_SUCCESS)
-		status = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+	if (!libpfm.encode)
+		return kcost_fail(KCOST_UNAVAILABLE, "cannot start " LIBPFM ", which knows the "
+						     "events' names; install libpfm4");
+	return 0;
+}
+
+static int encode(const char *name, struct kcost_event *event)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
+	int status = libpfm.encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
 
 	*event = (struct kcost_event){ .type = attr.type,
 				       .config = attr.config,
@@ -106,13 +125,14 @@ int kcost_event_parse(const char *name, struct kcost_event *event)
 		return kcost_fail(KCOST_BAD_INPUT,
 				  "'%.100s' is not an event; give one name of under %zu characters",
 				  name, sizeof(event->name));
+	KCOST_TRY(need_libpfm());
 	status = encode(name, event);
 	if (status != PFM_SUCCESS)
 		return kcost_fail(
 			KCOST_BAD_INPUT,
 			"libpfm4 has no event '%s' for this CPU (%s); give a name such as "
 			"cache-misses or BR_INST_RETIRED:COND, or a raw code such as r01c4",
-			name, pfm_strerror(status));
+			name, libpfm.explain(status));
 	if (has_no_mode(event))
 		event->user = event->kernel = true;
 	return 0;
@@ -153,6 +173,7 @@ int kcost_event_find(const char *name, const struct kcost_pmu *pmu, struct kcost
 	for (size_t i = 0; i < KCOST_COUNT(model_events); i++) {
 		if (strcmp(model_events[i].name, name) != 0)
 			continue;
+		KCOST_TRY(need_libpfm());
 		for (const char *const *spelling = model_events[i].spellings; *spelling;
 		     spelling++) {
 			if (encode(*spelling, event) == PFM_SUCCESS &&
