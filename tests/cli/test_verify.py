@@ -22,14 +22,19 @@ LIVE = {
 }
 
 
-@pytest.fixture(scope="module", params=[*LIVE, *SHIPPED], ids=lambda p: getattr(p, "name", p))
+@pytest.fixture(scope="module", params=[*LIVE, "regions", *SHIPPED],
+                ids=lambda p: getattr(p, "name", p))
 def real(request, tmp_path_factory):
     """The path of each receipt that ships, and of a new one of each kind."""
     if request.param in SHIPPED:
         return request.param
     kcost = Kcost(BUILD, tmp_path_factory.mktemp("live"))
-    kcost.receipt(*LIVE[request.param], status=None)
-    return kcost.folder / "receipt.json"
+    path = kcost.folder / "receipt.json"
+    if request.param == "regions":
+        subprocess.run([BUILD / "tests/tools/save_regions", path], check=True)
+    else:
+        kcost.receipt(*LIVE[request.param], status=None)
+    return path
 
 
 def falsifiers(output):
@@ -163,8 +168,11 @@ def test_an_auditor_needs_no_privilege_and_no_other_program(open_kcost):
     open_kcost("verify", path, user=NOBODY, env={"PATH": "/nonexistent"})
 
 
-def test_a_regions_receipt_is_derived_on_load(kcost, tmp_path):
-    kcost("verify", save(tmp_path / "r.json", {"format": 1, "raw": seeded.regions()}))
+def test_a_regions_receipt_is_derived_on_load_and_is_checked_for_runs(kcost, tmp_path):
+    raw = seeded.regions()
+    kcost("verify", save(tmp_path / "r.json", {"format": 1, "raw": raw}))
+    raw["runs"].pop()
+    kcost("verify", save(tmp_path / "r.json", {"format": 1, "raw": raw}), status=1)
 
 
 def test_a_name_with_a_terminal_escape_stays_text(kcost, tmp_path):
