@@ -8,7 +8,7 @@ import json
 import random
 import subprocess
 
-from harness import BUILD
+from harness import BUILD, ROOT
 
 RULES = ["possession", "evolution", "wrong-generation", "copy-out", "digest"]
 MUTANTS = ["skip-copy-out", "skip-generation-check", "skip-fold"]
@@ -185,6 +185,28 @@ def _add_row(raw, name, image, sizes, rng):
                              for n in (8, 32, 128) for repeat in range(3)]
 
 
+def _host_facts(at_ns):
+    cpu = {"cpu": 3, "governor": "performance", "smt_siblings": [], "isolated": True,
+           "nohz_full": True, "device_irqs": [], "core_type": "cpu"}
+    return {"at_ns": at_ns, "cpus": [cpu], "turbo": False, "aslr": False, "swap": False,
+            "nmi_watchdog": False, "hypervisor": False, "boot_options": "isolcpus=3 nohz_full=3",
+            "load_percent": 4, "pressure_percent": 0}
+
+
+def add_host(raw):
+    """The shipped profile, holding, and steady sentinels around the runs as they are now."""
+    ends = {run["repeat"]: run["end_ns"] for run in raw["runs"]}
+    times = [raw["runs"][0]["begin_ns"] - 1000, *(end + 1000 for end in ends.values())]
+    raw["profile"] = {"file": json.loads((ROOT / "vectors/battery-host.json").read_text()),
+                      "sha256": "e" * 64, "start": _host_facts(times[0]),
+                      "end": _host_facts(times[-1])}
+    raw["sentinels"] = [
+        {"at_ns": at, "own_ns": at - times[0],
+         "cpus": [{"cpu": 3, "loop_ns": 400000 + 100 * (i % 3), "idle_ns": 0, "throttles": 7}]}
+        for i, at in enumerate(times)]
+    return raw
+
+
 def campaign(seed=1, rows=("image", "c", "go"), sizes=(1, 8), repeats=5, noise=0.002, cost=1,
              simulated=False):
     """Meets every condition of ADMITTED. Its first row is an image."""
@@ -204,7 +226,7 @@ def campaign(seed=1, rows=("image", "c", "go"), sizes=(1, 8), repeats=5, noise=0
         _add_row(raw, name, name == rows[0], sizes, rng)
     for run in _measure(raw, noise, cost)["runs"]:
         run["digest"] = run["expected_digest"] = f"{run['n']:02x}{run['iters']:06x}"
-    return raw
+    return add_host(raw)
 
 
 def add_control(raw, slope=1):

@@ -45,6 +45,15 @@ def review_by_hash(raw):
     raw["census"]["sources_sha256"] = "f" * 64
 
 
+def sentinel(raw, index):
+    return raw["sentinels"][index]["cpus"][0]
+
+
+def mix_cores(raw):
+    cpus = raw["profile"]["start"]["cpus"]
+    cpus.append({**cpus[0], "cpu": 4, "core_type": "cpu_atom"})
+
+
 CONDITIONS = {
     "failed the vector suite": lambda raw: gate(raw, "c").update(passed=False),
     "without passing the vector suite": lambda raw: raw["gates"].remove(gate(raw, "image")),
@@ -79,7 +88,16 @@ CONDITIONS = {
     "disagree": lambda raw: raw["runs"][0].update(witness={"irqs": 500}),
     "inconsistent": lambda raw: raw["runs"][0].update(digest="0"),
     "profile": lambda raw: raw.pop("profile"),
-    "entinel": lambda raw: raw.pop("sentinels"),
+    "less strict": lambda raw: raw["profile"]["file"]["requires"].pop("swap"),
+    "not meet its profile: mixed_cores": mix_cores,
+    "stopped holding: turbo": lambda raw: raw["profile"]["end"].update(turbo=True),
+    "not checked at the end": lambda raw: raw["profile"].pop("end"),
+    "0 of the 6 sentinels": lambda raw: raw.pop("sentinels"),
+    "5 of the 6 sentinels": lambda raw: raw["sentinels"].pop(),
+    "drifted by 2.5%": lambda raw: sentinel(raw, 3).update(loop_ns=410000),
+    "thermal throttling on CPU 3": lambda raw: sentinel(raw, 5).update(throttles=8),
+    "other work": lambda raw: raw["sentinels"][5].update(own_ns=raw["sentinels"][4]["own_ns"]),
+    "sentinel could not be read": lambda raw: sentinel(raw, 2).update(idle_ns=None),
 }
 
 

@@ -72,6 +72,10 @@ static const struct shape derived = { NULL, KEYS(
 			{ "min", FIGURE },
 			{ "max", FIGURE },
 			{ "resolved", SHAPE_BOOLEAN }), MAYBE })), MAYBE },
+	{ "sentinels", KEYS(
+		{ "drift", FIGURE },
+		{ "competing", FIGURE },
+		{ "throttles", FIGURE }), MAYBE },
 	{ "census", KEYS(
 		{ "witnesses", SHAPE_INTEGER },
 		{ "held", SHAPE_INTEGER },

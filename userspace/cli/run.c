@@ -4,30 +4,34 @@
 #include "lib/error.h"
 #include "lib/raw.h"
 #include "lib/save.h"
+#include "measure/campaign/files.h"
 #include "measure/campaign/gate.h"
 #include "measure/campaign/timing.h"
 #include "measure/control/control.h"
+#include "measure/host.h"
 #include "measure/stop.h"
 
 enum {
 	OPTION_NO_PROBES = 0x100,
 	OPTION_COUNTERS,
+	OPTION_PROFILE,
 	OPTION_CONTROL,
 	OPTION_NO_CONTROL
 };
 
 struct run_arguments {
 	struct campaign_arguments campaign;
-	const char *output, *control;
+	const char *output, *profile, *control;
 };
 
 static const struct argp_option run_options[] = {
 	{ "output", 'o', "R.json", 0, "Save the receipt" },
-	{ "repeat", 'r', "COUNT", 0,
-	  "Repeats of each K, 2K, 4K triple (default: the campaign's)" },
+	{ "repeat", 'r', "COUNT", 0, "Repeats of each K, 2K, 4K triple (default: the campaign's)" },
 	{ "no-probes", OPTION_NO_PROBES, NULL, 0, "Use neither the probes nor the module" },
 	{ "counters", OPTION_COUNTERS, "KIND", 0,
 	  "measured (the default), or simulated to take the user columns from cachegrind" },
+	{ "profile", OPTION_PROFILE, "P.json", 0,
+	  "The host profile (default: the campaign's, or else the shipped one)" },
 	{ "interrupt-control", OPTION_CONTROL, "R.json", 0,
 	  "Take the interrupt control from a receipt of this host and boot" },
 	{ "no-interrupt-control", OPTION_NO_CONTROL, NULL, 0,
@@ -55,6 +59,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		return 0;
 	case OPTION_COUNTERS:
 		options->simulated = option_counters(state, text);
+		return 0;
+	case OPTION_PROFILE:
+		arguments->profile = text;
 		return 0;
 	case OPTION_CONTROL:
 		arguments->control = text;
@@ -92,12 +99,29 @@ static int deliver_runs(json_t *raw, const char *output, int status)
 	return status;
 }
 
+/* The profile and its document join the campaign's inputs, which no receipt may replace. */
+static int take_profile(const char *given, struct campaign *campaign, json_t *raw)
+{
+	const char *named = text_at(campaign->file, "profile");
+	char *path = given   ? g_strdup(given)
+		     : named ? path_from(campaign->folder, named)
+			     : host_shipped_profile();
+	json_t *profile;
+
+	g_ptr_array_add(campaign->inputs, path);
+	KCOST_TRY(host_profile_load(path, &profile));
+	if (value_at(profile, "file.document"))
+		g_ptr_array_add(campaign->inputs, host_document_path(path, profile));
+	return json_object_set_new(raw, "profile", profile);
+}
+
 static int run(const struct run_arguments *arguments, json_t *raw)
 {
 	const struct campaign_options *options = &arguments->campaign.options;
 	CAMPAIGN_AUTO struct campaign campaign = { 0 };
 
 	KCOST_TRY(campaign_open(&arguments->campaign, &campaign));
+	KCOST_TRY(take_profile(arguments->profile, &campaign, raw));
 	if (arguments->output) {
 		KCOST_TRY(campaign_check_output(&campaign, arguments->output));
 		KCOST_TRY(kcost_save_check(arguments->output));

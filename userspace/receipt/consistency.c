@@ -5,6 +5,7 @@
 #include "base/document.h"
 #include "receipt/faults.h"
 #include "receipt/linearity.h"
+#include "receipt/profile.h"
 
 static bool is_scheduled(const struct ledger *ledger, const struct ledger_run *run)
 {
@@ -181,6 +182,8 @@ void check_consistency(const struct ledger *ledger, struct faults *faults)
 	LEDGER_EACH(run, ledger->runs, ledger->run_count)
 		check_run(ledger, run, faults);
 	check_digests(ledger, faults);
+	check_profile(ledger, faults);
+	check_sentinels(ledger, faults);
 }
 
 /* Two sources open and close a moment apart, so a few events at each edge fall to one alone. */

@@ -2,7 +2,11 @@
 #ifndef KCOST_RECEIPT_DERIVE_H
 #define KCOST_RECEIPT_DERIVE_H
 
+#include "base/text.h"
 #include "receipt/ledger.h"
+
+/* Why a receipt is not admitted. */
+#define REASON(reasons, ...) json_array_append_new(reasons, text_jsonf(__VA_ARGS__))
 
 /* All of `derived`. It may add columns to the ledger. */
 json_t *derive(struct ledger *ledger);

@@ -8,6 +8,7 @@
 #include "lib/raw.h"
 #include "receipt/control.h"
 #include "receipt/ledger.h"
+#include "receipt/profile.h"
 #include "receipt/shorthand.h"
 
 #define READINGS SHAPE_MAP, EACH(SHAPE_INTEGER, .nullable = true), .max = 256
@@ -153,7 +154,12 @@ const struct shape receipt_shape = { NULL, SHAPE_OBJECT, (const struct shape[]){
 	{ 0 } } };
 /* clang-format on */
 
-const struct raw_part raw_parts[] = { { "control", &control_shape }, { 0 } };
+const struct raw_part raw_parts[] = {
+	{ "control", &control_shape },
+	{ "profile", &profile_shape },
+	{ "sentinels", &sentinels_shape },
+	{ 0 },
+};
 
 /* Returns the integer that must replace the value, or NULL. jq writes 10^15 as a real. */
 static json_t *as_integer(json_t *value)

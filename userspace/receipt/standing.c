@@ -7,12 +7,11 @@
 #include "receipt/derive.h"
 #include "receipt/faults.h"
 #include "receipt/linearity.h"
+#include "receipt/profile.h"
 
 enum {
 	LEAST_TRANSITIONS = 200000
 };
-
-#define REASON(reasons, ...) json_array_append_new(reasons, text_jsonf(__VA_ARGS__))
 
 typedef void check_function(const struct ledger *ledger, struct faults *faults);
 
@@ -151,8 +150,8 @@ static void judge_campaign(const struct ledger *ledger, json_t *derived, json_t 
 		require_columns(ledger, hardware_columns, "Hardware counters", reasons);
 	require_columns(ledger, kernel_columns, "Kernel columns", reasons);
 	require_sound_readings(ledger, reasons);
-	(void)derived;
-	REASON(reasons, "No host profile was checked.");
+	profile_derive(ledger, reasons);
+	sentinels_derive(ledger, derived, reasons);
 }
 
 void derive_standing(const struct ledger *ledger, json_t *derived)

@@ -6,6 +6,7 @@
 #include "lib/error.h"
 #include "lib/scope.h"
 #include "report/control.h"
+#include "report/host.h"
 #include "report/sections.h"
 
 static void fill_page(struct page *page, const struct view *view)
@@ -23,6 +24,8 @@ static void fill_page(struct page *page, const struct view *view)
 		report_control(page, view->receipt);
 	if (view->campaign)
 		report_gates(page, view);
+	if (view->campaign && view->full)
+		report_host_evidence(page, view->receipt);
 	report_caveats(page, view);
 	report_standing(page, view);
 	if (view->campaign && !view->full)

@@ -9,7 +9,9 @@
 #include "measure/campaign/timing.h"
 #include "measure/control/control.h"
 #include "measure/cpus.h"
+#include "measure/host.h"
 #include "measure/schedule.h"
+#include "measure/sentinel.h"
 #include "measure/simulated.h"
 
 #define RDTSC_COLUMN "rdtsc_ticks"
@@ -21,6 +23,7 @@ struct timing {
 	json_t *raw;
 	struct kcost_meter *meter;
 	json_t *digests;
+	struct sentinel sentinel;
 };
 
 static void timing_end(struct timing *timing)
@@ -177,6 +180,22 @@ static int run_control(const struct timing *timing, const cpu_set_t *used)
 	return control_run_if_counted(cpu, timing->raw);
 }
 
+static void record_host(const struct timing *timing, const char *moment)
+{
+	json_t *profile = value_at(timing->raw, "profile");
+
+	json_object_set_new(profile, moment,
+			    host_facts(HOST_LIVE, &timing->sentinel.cpus, profile, false));
+}
+
+static int post_sentinel(void *context)
+{
+	struct timing *timing = context;
+
+	return json_array_append_new(array_under(timing->raw, "sentinels"),
+				     sentinel_read(&timing->sentinel));
+}
+
 static int prepare(struct timing *timing)
 {
 	const struct campaign_options *options = timing->options;
@@ -199,6 +218,8 @@ static int prepare(struct timing *timing)
 	for (size_t i = 0; i < rows->len; i++)
 		declare_cells(timing, rows->pdata[i]);
 	cpus_avoid(&used);
+	timing->sentinel.cpus = used;
+	record_host(timing, "start");
 	return 0;
 }
 
@@ -220,6 +241,7 @@ int campaign_measure(const struct campaign *campaign, const struct campaign_opti
 	struct timing timing = { campaign, options, raw, .digests = json_object() };
 	const struct schedule_hooks hooks = {
 		.measure = measure_run,
+		.between_repeats = post_sentinel,
 		.progress = options->progress,
 		.context = &timing,
 	};
@@ -229,6 +251,8 @@ int campaign_measure(const struct campaign *campaign, const struct campaign_opti
 	int status = schedule_run(raw, &hooks);
 	g_autofree char *cause = g_strdup(kcost_error());
 
+	if (status == 0)
+		record_host(&timing, "end");
 	check_afterwards(&timing);
 	return status < 0 ? kcost_fail(status, "%s", cause) : 0;
 }
