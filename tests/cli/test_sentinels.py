@@ -124,7 +124,7 @@ def test_a_campaign_records_its_profile_and_a_sentinel_around_each_repeat(toy):
     assert raw["profile"]["start"]["samples"] == raw["profile"]["end"]["samples"] == 1
     assert [[cpu["cpu"] for cpu in each["cpus"]] for each in raw["sentinels"]] == [
         raw["rows"][0]["cpus"]] * 3
-    toy.kcost("verify", toy.receipt)
+    assert "Readings   consistent" in toy.kcost("verify", toy.receipt, status=None).stdout
     toy("run", "-o", document, status=2)
     assert document.read_text() == "Rules.\n"
 
@@ -138,17 +138,12 @@ def test_a_load_pinned_to_the_measured_cpu_mid_campaign_trips_the_sentinels(toy)
     cpu = max(os.sched_getaffinity(0))
     del toy.file["rows"][1], toy.file["subject"]
     toy.file["n"] = [1]
-    toy.at("lines", "bench", "echo >>benches; test $(wc -l <benches) != $(cat due) || "
+    toy.at("lines", "timed", "echo >>benches; test $(wc -l <benches) != 4 || "
            "{ touch waiting; while test -e waiting; do sleep 0.1; done; }")
-    (toy.folder / "due").write_text("0")
-    (toy.folder / "benches").touch()
-    toy.gate()
-    gated = len((toy.folder / "benches").read_text())
-    (toy.folder / "due").write_text(str(2 * gated + 4))
 
     def load():
         wait_until((toy.folder / "waiting").exists)
-        subprocess.run(["taskset", "-c", str(cpu), "timeout", "1", "sh", "-c", "while :; do :; done"])
+        subprocess.run(["taskset", "-c", str(cpu), "timeout", "1", "sha256sum", "/dev/zero"])
         (toy.folder / "waiting").unlink()
 
     thread = threading.Thread(target=load)
