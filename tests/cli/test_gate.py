@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 """The vector suite, its mutants and the census."""
+import hashlib
 import subprocess
 
 import pytest
@@ -243,3 +244,16 @@ def test_builds_that_overwrite_one_image_are_refused(toy):
 def test_an_image_must_be_elf(toy):
     toy.rows["image"]["image"]["path"] = "source"
     assert "source is not an ELF file" in toy.gate(status=1).stderr
+
+
+@pytest.mark.parametrize("spoilt_by_the_build", [False, True])
+def test_an_image_from_a_dirty_tree_is_never_reused_for_a_clean_one(toy, spoilt_by_the_build):
+    checkout = use_git(toy)
+    toy.rows["image"]["build"].append(["sh", "-c", "test ! -e spoil || echo >>checkout/tracked; "
+                                                   "cat checkout/tracked >>{out}/image-{n}"])
+    (toy.folder / "spoil" if spoilt_by_the_build else checkout / "tracked").write_text("edit")
+    toy.gate("--unreviewed", "--n", 1)
+    (toy.folder / "spoil").unlink(missing_ok=True)
+    git(checkout, "checkout", ".")
+    assert row_of(toy.run("--n", 1).raw, "image")["builds"][0]["sha256"] == hashlib.sha256(
+        (toy.folder / "toy_row").read_bytes()).hexdigest()

@@ -32,7 +32,7 @@ static void mutate_bytes(GString *text)
 {
 	static const char *const pieces[] = { "\n",   "\r", " ", "-",  "18446744073709551616",
 					      "\xff", "\"", "[", "%s", "\\u0000" };
-	size_t at = below(text->len), length = MIN(below(12), text->len - at);
+	size_t at = below(text->len), length = below(MIN(12, text->len - at + 1));
 
 	switch (below(5)) {
 	case 0:

@@ -8,15 +8,17 @@
 #include "measure/campaign/cache.h"
 #include "measure/campaign/files.h"
 #include "measure/campaign/placeholders.h"
+#include "measure/campaign/subject.h"
 #include "measure/process.h"
 
 #define VERSION_BYTES_MAX 200
 
 /* What all builds of one row share. */
 struct builder {
+	const struct campaign *campaign;
 	const struct row *row;
 	const struct campaign_options *options;
-	const char *revision;
+	json_t *census; /* NULL for the lines driver */
 	const char *sources_sha256;
 	bool announced;
 };
@@ -92,8 +94,9 @@ static json_t *build_key(const struct builder *builder, const struct placeholder
 	KCOST_AUTO_FREE char *written = json_dumps(recipe, JSON_COMPACT | JSON_SORT_KEYS);
 	g_autofree char *expanded = expand_text(written, values);
 
-	return json_pack("[s o s s? O]", expanded, text_json(row->directory),
-			 builder->sources_sha256, row->abi ? builder->revision : NULL,
+	return json_pack("[s o s s? b O]", expanded, text_json(row->directory),
+			 builder->sources_sha256, subject_revision(builder->census),
+			 true_at(builder->census, "dirty"),
 			 value_at(row->record, "toolchain.version"));
 }
 
@@ -137,6 +140,16 @@ static int run_commands(struct builder *builder, const struct placeholders *valu
 	return 0;
 }
 
+/* An image whose tree was edited under it must not be found again as that of the clean tree. */
+static int keep(const struct builder *builder, const struct slot *slot, const char *mark)
+{
+	bool was_dirty = true_at(builder->census, "dirty");
+
+	if (builder->census)
+		KCOST_TRY(subject_inspect(builder->campaign, builder->options, builder->census));
+	return was_dirty == true_at(builder->census, "dirty") ? slot_mark(slot, mark) : 0;
+}
+
 static int fetch_or_make(struct builder *builder, struct build *build)
 {
 	const struct row *row = builder->row;
@@ -161,7 +174,7 @@ static int fetch_or_make(struct builder *builder, struct build *build)
 	KCOST_TRY(slot_clear(&slot));
 	KCOST_TRY(run_commands(builder, &values));
 	KCOST_TRY(find_mark(build, &slot, &mark));
-	return slot_mark(&slot, mark);
+	return keep(builder, &slot, mark);
 }
 
 static void build_free(void *pointer)
@@ -190,7 +203,7 @@ static int add_build(struct builder *builder, json_int_t n, const char *mutant, 
 	return status;
 }
 
-int build_row(struct row *row, const json_t *all_n, const char *revision,
+int build_row(const struct campaign *campaign, struct row *row, json_t *census,
 	      const struct campaign_options *options)
 {
 	g_autofree char *sources_sha256 = NULL;
@@ -200,11 +213,12 @@ int build_row(struct row *row, const json_t *all_n, const char *revision,
 
 	KCOST_TRY(hash_sources(row, &sources_sha256));
 
-	struct builder builder = { row, options, revision, sources_sha256 };
+	struct builder builder = { campaign, row, options, row->abi ? census : NULL,
+				   sources_sha256 };
 
 	row->builds = g_ptr_array_new_with_free_func(build_free);
 	row->mutants = g_ptr_array_new_with_free_func(build_free);
-	json_array_foreach(all_n, i, item) {
+	json_array_foreach(campaign->n, i, item) {
 		KCOST_TRY(add_build(&builder, json_integer_value(item), NULL, row->builds));
 		largest = MAX(largest, json_integer_value(item));
 	}

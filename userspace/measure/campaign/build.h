@@ -19,10 +19,10 @@ struct build {
 int build_find_toolchain(const struct row *row, const struct campaign_options *options);
 
 /*
- * Fills row->builds and row->mutants, from the cache where it can. An image is built anew for each
- * revision of the subject. A command that fails gives KCOST_SUBJECT_FAILED.
+ * Fills row->builds and row->mutants, from the cache where it can. An image is reused only for the
+ * state of the subject that raw.census holds. A command that fails gives KCOST_SUBJECT_FAILED.
  */
-int build_row(struct row *row, const json_t *all_n, const char *revision,
+int build_row(const struct campaign *campaign, struct row *row, json_t *census,
 	      const struct campaign_options *options);
 
 const struct build *build_for(const struct row *row, json_int_t n);

@@ -108,6 +108,7 @@ int census_run(const struct campaign *campaign, const struct campaign_options *o
 		return kcost_fail(status, "the census of %s failed: %s",
 				  text_at(campaign->file, "subject.name"), kcost_error());
 	KCOST_TRY(status);
+	KCOST_TRY(subject_inspect(campaign, options, census));
 	json_object_set_new(census, "end_ns", json_integer(kcost_raw_now_ns()));
 	json_object_set_new(census, "exit", json_integer(0));
 	json_object_set(raw, "census", census);

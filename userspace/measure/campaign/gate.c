@@ -5,7 +5,6 @@
 #include "measure/campaign/census.h"
 #include "measure/campaign/gate.h"
 #include "measure/campaign/image.h"
-#include "measure/campaign/subject.h"
 #include "measure/campaign/suite.h"
 #include "measure/cpus.h"
 
@@ -66,8 +65,8 @@ static int find_toolchain(const struct gating *gating, struct row *row)
 
 static int build(const struct gating *gating, struct row *row)
 {
-	KCOST_TRY(build_row(row, gating->campaign->n,
-			    subject_revision(value_at(gating->raw, "census")), gating->options));
+	KCOST_TRY(
+		build_row(gating->campaign, row, value_at(gating->raw, "census"), gating->options));
 	return images_describe(row);
 }
 
@@ -132,8 +131,6 @@ int campaign_gate(struct campaign *campaign, const struct campaign_options *opti
 		KCOST_TRY(census_run(campaign, options, raw));
 	/* Every build comes before any gate, so that none can replace what has been gated. */
 	KCOST_TRY(each_row(&gating, build));
-	if (value_at(raw, "census"))
-		KCOST_TRY(subject_inspect(campaign, options, value_at(raw, "census")));
 	KCOST_TRY(each_row(&gating, pass_suite));
 	KCOST_TRY(each_row(&gating, catch_mutants));
 	return count_live(campaign, false) ? 0
