@@ -14,7 +14,6 @@
 
 enum {
 	OPTION_PROFILE = 0x100,
-	OPTION_CPU,
 	OPTION_ROOT
 };
 
@@ -24,7 +23,7 @@ struct host_arguments {
 
 static const struct argp_option host_options[] = {
 	{ "profile", OPTION_PROFILE, "P.json", 0, "The profile (default: the shipped one)" },
-	{ "cpu", OPTION_CPU, "LIST", 0,
+	{ "cpu", 'C', "LIST", 0,
 	  "The CPUs that will be measured, such as 2,4-5 (default: the one that kcost would "
 	  "pick)" },
 	{ "root", OPTION_ROOT, "FOLDER", 0,
@@ -40,7 +39,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_PROFILE:
 		arguments->profile = text;
 		return 0;
-	case OPTION_CPU:
+	case 'C':
 		arguments->cpus = text;
 		return 0;
 	case OPTION_ROOT:
