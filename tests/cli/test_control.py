@@ -239,3 +239,10 @@ def test_a_claim_beyond_the_evidence_violates_fkc6(kcost, part, key, claim):
     seeded.save(kcost.folder / "r.json", receipt)
     line = words(kcost("verify", "r.json", status=1).stdout).partition("F-KC-6")[2]
     assert line.lower().startswith(" violated") and f"derived.{part}.{key}" in line
+
+
+def test_a_control_that_lost_a_run_violates_fkc6(kcost):
+    raw = campaign(slope=1)["raw"]
+    del raw["control"]["runs"][7]
+    seeded.save(kcost.folder / "r.json", seeded.assemble(raw))
+    assert "raw.control.runs has more runs" in words(kcost("verify", "r.json", status=1).stdout)

@@ -109,6 +109,7 @@ static void add_rate_medians(json_t *points, const json_t *runs, const json_t *b
 		run = sorted->pdata[first];
 		json_object_update_new(point, json_pack("{ss sI}", "kind", kind_of(run), "rate_hz",
 							integer_at(run, "rate_hz")));
+		json_object_set_new(point, "runs", json_integer(json_array_size(same)));
 		json_array_append_new(points, point);
 	}
 }

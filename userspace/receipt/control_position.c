@@ -134,6 +134,18 @@ void control_derive(const json_t *raw, json_t *derived)
 		json_object_set_new(derived, "fkc6", position_of(raw, analysis));
 }
 
+/* Every repeat visits every rate, so a run that was removed or added shows. */
+static bool rates_have_unlike_runs(const json_t *analysis)
+{
+	const json_t *points = json_object_get(analysis, "points"), *point;
+	size_t i;
+
+	json_array_foreach(points, i, point)
+		if (integer_at(point, "runs") != integer_at(json_array_get(points, 0), "runs"))
+			return true;
+	return false;
+}
+
 struct finding control_judge(const json_t *raw, const json_t *stored, const json_t *recomputed)
 {
 	static const char *const claims[] = {
@@ -151,6 +163,11 @@ struct finding control_judge(const json_t *raw, const json_t *stored, const json
 					   "derived.%s does not follow from raw, which gives: %s",
 					   claims[i], due ? json_string_value(due) : "none");
 	}
+	if (!json_object_get(raw, "interrupted") &&
+	    rates_have_unlike_runs(json_object_get(recomputed, "control")))
+		return finding_new(JUDGED_VIOLATED,
+				   "raw.control.runs has more runs at one rate than "
+				   "at another, so some were removed or added");
 	if (!fkc6)
 		return finding_new(JUDGED_NOT_APPLICABLE,
 				   "no campaign and no control: nothing is said of the mechanism");
