@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 """The cache of builds."""
 import os
+import shutil
 from pathlib import Path
 
-from harness import NOBODY, wait_until
+from harness import NOBODY, ROOT, wait_until
 from toy_campaign import Toy, toy_fixture  # noqa: F401
 
 
@@ -91,6 +92,7 @@ def test_a_cache_that_cannot_be_written_names_the_remedy(toy):
 
 def test_under_sudo_everything_runs_as_the_invoker_and_stays_theirs(open_kcost):
     toy = Toy(open_kcost)
+    toy.file["profile"] = shutil.copy(ROOT / "vectors" / "battery-host.json", toy.folder)
     toy.env.update(SUDO_UID=str(NOBODY), SUDO_GID=str(NOBODY))
     toy.rows["lines"]["toolchain"]["command"] = ["sh", "-c", "touch by-toolchain; echo toy 1.0"]
     toy.rows["image"]["build"].append(["touch", "by-build"])

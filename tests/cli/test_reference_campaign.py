@@ -2,11 +2,24 @@
 """The whole reference campaign, run once."""
 import json
 import platform
+import re
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from harness import BUILD, Kcost
 from toy_campaign import RULES, runs_of
+
+
+def worker_peak_kb(keeper):
+    """kcost works in a child of the process that was started. rusage would include the rows."""
+    try:
+        worker = Path(f"/proc/{keeper}/task/{keeper}/children").read_text().split()[0]
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[0])
+    except (OSError, IndexError):
+        return 0
 
 
 @pytest.fixture(scope="session")
@@ -15,9 +28,19 @@ def reference(tmp_path_factory):
         pytest.skip("the reference campaign is for x86-64")
     kcost = Kcost(BUILD, tmp_path_factory.mktemp("reference"))
     # Another gcc makes another subject, which is no fault of the code under test.
-    done = kcost("run", "-o", "reference.json", "--unreviewed", timeout=900)
-    done.kcost, done.receipt = kcost, json.loads((kcost.folder / "reference.json").read_text())
-    return done
+    process = subprocess.Popen(kcost.command("run", "-o", "reference.json", "--unreviewed"),
+                               cwd=kcost.folder, text=True, stdin=subprocess.DEVNULL,
+                               stdout=subprocess.PIPE)
+    peak_kb = 0
+    while True:
+        try:
+            tables = process.communicate(timeout=0.05)[0]
+            break
+        except subprocess.TimeoutExpired:
+            peak_kb = max(peak_kb, worker_peak_kb(process.pid))
+    assert process.returncode == 0
+    return SimpleNamespace(kcost=kcost, stdout=tables, peak_kb=peak_kb,
+                           receipt=json.loads((kcost.folder / "reference.json").read_text()))
 
 
 ROWS = ["ref-kernellet-prod", "ref-kernellet-fastmem", "ref-c", "ref-go", "ref-erlang", "ref-rust"]
@@ -51,3 +74,9 @@ def test_the_receipt_is_sound_and_its_tables_fit_a_terminal(reference):
     assert "internally sound" in verified and "F-KC-1     holds" in verified
     assert max(map(len, reference.stdout.splitlines())) <= 100
     assert "user-domain transition-loop cost" in reference.stdout
+
+
+def test_kcost_itself_stays_under_32_mb(reference):
+    if not reference.peak_kb or BUILD.name == "sanitize":
+        pytest.skip("needs a plain build, and a kernel that lists a process's children")
+    assert reference.peak_kb * 1024 < 32_000_000

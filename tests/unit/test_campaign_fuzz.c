@@ -21,7 +21,7 @@
 
 static GRand *dice;
 static char *scratch;
-static long rounds = 1000;
+static long rounds;
 
 static size_t below(size_t limit)
 {
@@ -353,8 +353,7 @@ int main(void)
 		cmocka_unit_test(frame_replies),
 	};
 
-	if (getenv("KCOST_FUZZ_ROUNDS"))
-		rounds = strtol(getenv("KCOST_FUZZ_ROUNDS"), NULL, 10);
+	rounds = strtol(getenv("KCOST_FUZZ_ROUNDS") ?: "1000", NULL, 10);
 	dice = g_rand_new_with_seed(1);
 	pending = g_string_new(NULL);
 	scratch = g_dir_make_tmp("kcost-fuzz-XXXXXX", NULL);
