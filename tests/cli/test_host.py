@@ -172,6 +172,7 @@ def test_the_document_is_hashed_and_a_name_stays_text(host, tmp_path):
     ({"require": {}}, 'the top level has the unknown key "require"'),
     ({"requires": {"turbo": "off"}}, "requires.turbo must be true or false"),
     ({"requires": {"load_percent": -1}}, "requires.load_percent is -1"),
+    ({"requires": {"governor": "Performance"}}, "must be one of: performance"),
     ({"format": 2}, "format is 2"),
     ({"document": "gone.md"}, "gone.md"),
 ])

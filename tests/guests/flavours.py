@@ -62,6 +62,9 @@ FLAVOURS = {flavour.name: flavour for flavour in (
     Flavour("rt", "6.12-rt-amd64", X86, CHECKED),
     Flavour("icount", "6.12-amd64", f"{X86} -icount shift=2",
             f"{X86_OPTIONS} tsc_early_khz=1000000"),
+    Flavour("isolated", "6.12-amd64", f"{X86} -icount shift=2",
+            f"{X86_OPTIONS} tsc_early_khz=1000000 "
+            "isolcpus=managed_irq,domain,1 nohz_full=1 irqaffinity=0 psi=1"),
     Flavour("arm64", "6.12-arm64",
             "qemu-system-aarch64 -M virt -cpu max,pauth=off,sve=off -smp 1 -icount shift=0",
             "console=ttyAMA0"),

@@ -17,6 +17,7 @@ enum shape_type {
 };
 
 /* What a JSON value must look like. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables give these by position */
 struct shape {
 	const char *key;
 	enum shape_type type;

@@ -11,7 +11,8 @@
 
 /* clang-format off */
 static const struct shape requirement_keys[] = {
-	{ "governor", SHAPE_TEXT, MAYBE, .min = 1, .max = 64 },
+	{ "governor", SHAPE_TEXT, MAYBE, CHOICES("performance", "powersave", "userspace",
+		"ondemand", "conservative", "schedutil") },
 	{ "turbo", SHAPE_BOOLEAN, MAYBE },
 	{ "smt_siblings", SHAPE_BOOLEAN, MAYBE },
 	{ "isolated", SHAPE_BOOLEAN, MAYBE },
