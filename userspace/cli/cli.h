@@ -13,17 +13,16 @@ enum {
 };
 
 /* Each gets its own arguments, with "kcost NAME" as argv[0], and returns the exit status. */
-#define COMMAND(name) int cmd_##name(int argc, char **argv) __attribute__((weak))
-COMMAND(stat);
-COMMAND(marginal);
-COMMAND(gate);
-COMMAND(run);
-COMMAND(control);
-COMMAND(host);
-COMMAND(verify);
-COMMAND(sign);
-COMMAND(report);
-COMMAND(compare);
+int cmd_stat(int argc, char **argv);
+int cmd_marginal(int argc, char **argv);
+int cmd_gate(int argc, char **argv);
+int cmd_run(int argc, char **argv);
+int cmd_control(int argc, char **argv);
+int cmd_host(int argc, char **argv);
+int cmd_verify(int argc, char **argv);
+int cmd_sign(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_compare(int argc, char **argv);
 
 /* Option values; a bad one ends the program with a message that names the option. */
 long option_integer(struct argp_state *state, const char *option, const char *text, long min,
