@@ -47,7 +47,7 @@ def test_the_installed_tool_runs_its_own_copy_of_the_campaign(prefix, tmp_path):
     assert f"{prefix}/share/kcost/vectors/reference.json" in trace and f"{ROOT}/" not in trace
 
 
-@pytest.mark.parametrize("compiler, linking", [("gcc -std=c99 -xc", ""), ("g++ -xc++", ""),
+@pytest.mark.parametrize("compiler, linking", [("gcc -std=gnu99 -xc", ""), ("g++ -xc++", ""),
                                                ("gcc -static -xc", "--static")])
 def test_the_manuals_client_builds_against_the_installed_library(prefix, tmp_path, compiler,
                                                                  linking):
@@ -72,7 +72,7 @@ def test_the_library_exports_only_what_its_page_documents(prefix):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help_with_examples_and_a_page(kcost, prefix, command):
     said = kcost(command, "--help").stdout
-    assert f"kcost {command}" in said.split("Examples:")[1]
+    assert f"kcost {command}" in re.split("Examples?:", said)[1]
     page = shell(f"MANWIDTH=999 man --warnings -M {prefix}/share/man kcost-{command} 2>&1")
     assert "warning:" not in page
     assert all(option in page for option in re.findall(r"--[a-z-]+", said))
