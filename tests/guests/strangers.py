@@ -35,7 +35,7 @@ def pristine(tmp_path_factory):
     output_of("debootstrap", "--variant=minbase", "--include=git,make,sudo", "bookworm", root)
     # An installed Debian has its security updates, and debootstrap leaves them out.
     with open(root / "etc/apt/sources.list", "w") as sources:
-        targets = output_of("apt-get", "indextargets", "--format", "deb $(REPO_URI) $(RELEASE) main",
+        targets = output_of("apt-get", "indextargets", "--format=deb $(REPO_URI) $(RELEASE) main",
                             "Origin: Debian", "Identifier: Packages")
         sources.write("".join(sorted(set(targets.splitlines(keepends=True)))))
     shutil.copy("/etc/hosts", root / "etc")

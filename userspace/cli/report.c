@@ -131,9 +131,12 @@ int cmd_report(int argc, char **argv)
 		options, parse_option, "RECEIPT.json",
 		"Print a receipt as text, Markdown, tidy CSV or one self-contained HTML page.\v"
 		"The figures are checked against the raw readings first. If they do not follow, "
-		"nothing "
-		"is printed and the exit status is 1. The HTML page has plots where gnuplot is "
-		"installed."
+		"nothing is printed and the exit status is 1. The HTML page has plots where "
+		"gnuplot is installed.\n\n"
+		"Examples:\n"
+		"  kcost report receipt.json\n"
+		"  kcost report receipt.json -o receipt.html\n"
+		"  kcost report receipt.json --format csv --full"
 	};
 	struct request request = { 0 };
 
