@@ -30,3 +30,12 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_clause_names_code_and_a_test_that_exist():
+    clauses = re.findall(r"\| `(\S+\.c)` \| `(\w+)` \|", (ROOT / "docs" / "clauses.md").read_text())
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.[cp]*")
+                    if path.suffix != ".pyc")
+    assert len(clauses) > 20
+    assert [code for code, _ in clauses if not (ROOT / "userspace" / code).exists()] == []
+    assert [test for _, test in clauses if f"{test}(" not in tests] == []
