@@ -4,14 +4,3 @@ FAKED := kcost_perf_open kcost_perf_read kcost_perf_enable kcost_known_loop kcos
 	open scandir sched_setaffinity
 $(BUILD)/tests/unit/test_counters: TEST_LDFLAGS = $(foreach name,$(FAKED),-Xlinker --wrap=$(name))
 $(BUILD)/tests/unit/test_regions: TEST_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
-
-# Only the benchmark installs PAPI, so lint cannot count on its header.
-NOT_HOSTED += tests/bench/empty_windows.c
-$(BUILD)/tests/bench/empty_windows: $(BUILD)/tests/bench/empty_windows.o $(LIB_OBJECTS)
-	$(LINK) $^ $(TOOL_LIBS) -lpapi -o $@
-
-.PHONY: bench-windows
-bench-windows: all
-	@scripts/install-packages libpapi-dev linux-perf
-	@$(MAKE) --no-print-directory -s $(BUILD)/tests/bench/empty_windows
-	$(PYTHON) tests/bench/windows.py $(BUILD)

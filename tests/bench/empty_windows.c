@@ -1,53 +1,49 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /*
- * Prints the nanoseconds that one empty window takes: the median of many batches.
- * empty_windows papi | thread | thread-no-probes | tree | tree-no-probes | control CTL ACK
+ * Prints the nanoseconds that one empty window takes.
+ * empty_windows papi|thread|tree [no-probes] [counters]
+ * empty_windows clock | echo | control CTL ACK
  */
 #include <fcntl.h>
-#include <gsl/gsl_statistics_double.h>
 #include <papi.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 
-#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/meter.h"
 #include "lib/scope.h"
+#include "tests/bench/bench.h"
 
-#define BATCHES 201
-#define WINDOWS 200
+#define BATCHES 101
+#define WINDOWS 50
 
+static bool no_probes, counters;
+static char **arguments;
 static struct kcost_region *region;
 static struct kcost_tree *tree;
 static int event_set = PAPI_NULL, control, ack;
 
-static void require(bool condition, const char *why)
+static void clock_window(void)
 {
-	if (!condition) {
-		fprintf(stderr, "%s\n", why);
-		exit(1);
-	}
+	now_ns();
+	now_ns();
 }
 
 static void papi_window(void)
 {
-	long long before, after;
+	long long before[2], after[2];
 
-	PAPI_read(event_set, &before);
-	PAPI_read(event_set, &after);
+	require(!PAPI_read(event_set, before) && !PAPI_read(event_set, after), "PAPI cannot read");
 }
 
 static void thread_window(void)
 {
-	kcost_begin(region);
-	kcost_end(region);
+	require(!kcost_begin(region) && !kcost_end(region), "the window failed");
 }
 
 static void tree_window(void)
 {
-	kcost_tree_begin(tree);
-	kcost_tree_end(tree);
+	require(!kcost_tree_begin(tree) && !kcost_tree_end(tree), "the window failed");
 }
 
 static void command(const char *line)
@@ -68,74 +64,101 @@ static void open_papi(void)
 {
 	require(PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
 			!PAPI_create_eventset(&event_set) &&
-			(!PAPI_add_event(event_set, PAPI_TOT_INS) ||
-			 !PAPI_add_named_event(event_set, "perf::TASK-CLOCK")) &&
+			!(counters ? PAPI_add_events(event_set,
+						     (int[]){ PAPI_TOT_INS, PAPI_TOT_CYC }, 2)
+				   : PAPI_add_named_event(event_set, "perf::TASK-CLOCK")) &&
 			!PAPI_start(event_set),
 		"PAPI has no event to count");
 }
 
-static void open_region(bool no_probes)
+static void open_region(void)
 {
-	struct kcost_options options = { .flags = no_probes ? KCOST_NO_PROBES : 0 };
+	struct kcost_options options = { .flags = (no_probes ? KCOST_NO_PROBES : 0) |
+						  (counters ? 0 : KCOST_NO_COUNTERS) };
 	struct kcost_session *session;
 	uint64_t value;
 
-	require(!kcost_open(&options, &session) && !kcost_region_get(session, "empty", &region) &&
-			(no_probes || !kcost_overhead(session, "syscalls", &value)),
-		kcost_error());
+	if (kcost_open(&options, &session) || kcost_region_get(session, "empty", &region) ||
+	    (!no_probes && kcost_overhead(session, "syscalls", &value)) ||
+	    (counters && kcost_overhead(session, "instructions", &value)))
+		errx(1, "%s", kcost_error());
+}
+
+static pid_t fork_mortal(void)
+{
+	pid_t child = fork();
+
+	require(child >= 0, "cannot fork");
+	if (!child)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return child;
 }
 
 /* The subject sleeps, as a row does while it waits for its next command. */
-static void open_tree(bool no_probes)
+static void open_tree(void)
 {
+	struct kcost_meter_options options = { .no_probes = no_probes, .no_counters = !counters };
 	struct kcost_meter *meter;
 	int gate[2];
 	pid_t child;
 	char go = 0;
 
-	require(!pipe(gate) && (child = fork()) >= 0, "cannot fork");
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	require(!pipe(gate), "no pipe");
+	child = fork_mortal();
+	if (!child)
 		_exit(read(gate[0], &go, 1) < 1 || execlp("sleep", "sleep", "60", NULL));
-	}
-	require(!kcost_meter_open(&(struct kcost_meter_options){ .no_probes = no_probes },
-				  &meter) &&
-			!kcost_tree_attach(meter, child, -1, 0, &tree) &&
-			write(gate[1], &go, 1) == 1,
-		kcost_error());
-	usleep(50000);
+	if (kcost_meter_open(&options, &meter) || kcost_tree_attach(meter, child, -1, 0, &tree))
+		errx(1, "%s", kcost_error());
+	require(write(gate[1], &go, 1) == 1, "the subject is gone");
+	usleep(20000);
 }
 
-static void time_windows(void (*window)(void))
+static void open_fifos(void)
 {
-	double each_ns[BATCHES];
-
-	for (int batch = 0; batch < BATCHES; batch++) {
-		uint64_t start_ns = kcost_clock_ns(CLOCK_MONOTONIC);
-
-		for (int i = 0; i < WINDOWS; i++)
-			window();
-		each_ns[batch] = (double)(kcost_clock_ns(CLOCK_MONOTONIC) - start_ns) / WINDOWS;
-	}
-	printf("%.0f\n", gsl_stats_median(each_ns, 1, BATCHES));
+	control = open(arguments[2], O_WRONLY);
+	ack = open(arguments[3], O_RDONLY);
 }
+
+/* A process that answers perf's protocol and measures nothing. */
+static void open_echo(void)
+{
+	int commands[2], acks[2];
+	char line[16];
+
+	require(!pipe(commands) && !pipe(acks), "no pipes");
+	if (!fork_mortal())
+		while (read(commands[0], line, sizeof(line)) > 0)
+			require(write(acks[1], "ack\n", 5) > 0, "cannot answer");
+	control = commands[1];
+	ack = acks[0];
+}
+
+static const struct {
+	const char *name;
+	void (*open)(void), (*window)(void);
+} kinds[] = {
+	{ "clock", clock_window, clock_window },  { "papi", open_papi, papi_window },
+	{ "thread", open_region, thread_window }, { "tree", open_tree, tree_window },
+	{ "echo", open_echo, control_window },	  { "control", open_fifos, control_window },
+};
 
 int main(int argc, char **argv)
 {
-	require(argc > 1, "name the kind of window");
-	if (argc == 4) {
-		control = open(argv[2], O_WRONLY);
-		ack = open(argv[3], O_RDONLY);
-		time_windows(control_window);
-	} else if (strstr(argv[1], "thread")) {
-		open_region(strstr(argv[1], "no-probes"));
-		time_windows(thread_window);
-	} else if (strstr(argv[1], "tree")) {
-		open_tree(strstr(argv[1], "no-probes"));
-		time_windows(tree_window);
-	} else {
-		open_papi();
-		time_windows(papi_window);
+	double each_ns[BATCHES];
+
+	arguments = argv;
+	for (int i = 2; i < argc; i++) {
+		no_probes |= !strcmp(argv[i], "no-probes");
+		counters |= !strcmp(argv[i], "counters");
 	}
-	return 0;
+	for (size_t i = 0; argc > 1 && i < KCOST_COUNT(kinds); i++) {
+		if (strcmp(argv[1], kinds[i].name) != 0)
+			continue;
+		kinds[i].open();
+		for (int batch = 0; batch < BATCHES; batch++)
+			each_ns[batch] = time_batch(kinds[i].window, WINDOWS);
+		print_median(each_ns, BATCHES);
+		return 0;
+	}
+	errx(1, "name the kind of window");
 }

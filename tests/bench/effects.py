@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+"""What the probes do to the machine, to the subject and to their own figures."""
+import os
+import re
+import statistics
+import time
+from functools import partial
+
+from harness import subject
+from observers import (LOOPS, bare, behind, beside_kcost, bpftrace, floor_command, held_by, kcost,
+                       kcost_elsewhere, receipt_of, syscount)
+from rounds import (KCOST, Series, duration, in_turns, megabytes, paragraph, percent, ratio, run,
+                    table, usage, verdict)
+from speed import added
+
+NOTED_ABOVE = 0.03
+
+
+def after_kcost(*command):
+    kcost()("true")
+    return bare(*command)
+
+
+def left_attached(killed):
+    """The kernel frees a link a moment after its last descriptor closes."""
+    with kcost_elsewhere() as process:
+        links = held_by(process, "link_id")
+        if killed:
+            process.kill()
+    time.sleep(0.2)
+    remaining = re.findall(r"^(\d+):", run("bpftool", "link").stdout, re.M)
+    return f"{len(set(links) & set(remaining))} of {len(links)}"
+
+
+def bystanders():
+    """Other processes
+
+    What a syscall gains in a process that is not being measured, while a tool watches another.
+    """
+    _, *costs = added(7, ["getppid", 1000], beside_kcost, behind(*floor_command("return")),
+                      syscount(to_subject=False), bpftrace(to_subject=False), after_kcost)
+    names = ["`kcost stat`", "floor: empty programs", "`syscount -L -p`", "bpftrace",
+             "after kcost has ended"]
+    yield table(["", "Added"], [[name, cost.spread(duration)] for name, cost in zip(names, costs)])
+    yield paragraph(f"Links that stay attached: {left_attached(False)} after kcost exits, "
+                    f"{left_attached(True)} after SIGKILL.")
+
+
+def row_times(*options):
+    raw = receipt_of("run", "--n", 8, "-r", 3, "--no-interrupt-control", *options)[1]["raw"]
+    return {row["name"]: statistics.median(each["readings"]["wall_ns"] / each["scale"]
+                                           for each in raw["runs"] if each["row"] == row["name"])
+            for row in raw["rows"] if "skipped" not in row}
+
+
+def noted_share(result):
+    for note in result["derived"]["notes"]:
+        if note["code"] == "probe-slowdown":
+            return int(re.search(r"(\d+) %", note["text"])[1]) / 100
+    return 0
+
+
+def slowdown_line(name, *loop):
+    alone, watched = in_turns(7, partial(bare, LOOPS, *loop), partial(kcost(), LOOPS, *loop))
+    noted = Series(map(noted_share, watched)).median
+    return [name, duration(alone["ns"].median),
+            ((watched["ns"] - alone["ns"]) / watched["ns"]).spread(percent),
+            f"{100 * noted:.0f} %" if noted else "no note"]
+
+
+def disturbance():
+    """Disturbance
+
+    The time of each reference row's window at n = 8, per K, with the probes and without.
+    """
+    probed, unprobed = in_turns(7, row_times, partial(row_times, "--no-probes"))
+    yield table(["Row", "Without", "With, as a ratio"],
+                [[f"`{name}`", duration(unprobed[name].median),
+                  (probed[name] / unprobed[name]).spread(ratio)] for name in next(iter(probed))])
+    yield paragraph(f"""A subject that makes many syscalls is slowed, and kcost says so when it
+                    puts the probes' share of the CPU time above {100 * NOTED_ABOVE:.0f} %.""")
+    yield table(["Subject's step", "Unwatched", "The probes' share, measured", "kcost's note"], [
+        slowdown_line("a syscall", "compute", 3000, 0),
+        slowdown_line("1,000 multiplications and a syscall", "compute", 500, 1000),
+        slowdown_line("20,000 multiplications and a syscall", "compute", 30, 20000),
+        slowdown_line("two switches and four syscalls", "round-trip", 150)])
+
+
+def corrected_ns(result):
+    errors, readings = result["raw"]["sources"]["calibration"], result["readings"]
+    return readings["sys_ns"] + readings["syscalls"] * (errors["syscall_missed_ns"] -
+                                                        errors["syscall_included_ns"])
+
+
+def accuracy_line(name, *loop):
+    alone, watched = in_turns(11, partial(usage, LOOPS, *loop), partial(kcost(), LOOPS, *loop))
+    share = Series(map(corrected_ns, watched)) / alone["cpu_ns"]
+    return [name, duration(alone["cpu_ns"].median),
+            ratio((watched["readings"]["sys_ns"] / alone["cpu_ns"]).median), share.spread(ratio),
+            verdict("within 10 %", abs(share.median - 1) <= 0.1)]
+
+
+def accuracy():
+    """Accuracy of `sys_ns`
+
+    A loop that does nothing but syscalls spends its CPU time in the kernel. That time, without
+    probes, is set against `sys_ns` and against `sys_ns` with its
+    [calibrated errors](probes.md#calibration). The calibration itself uses `getppid`.
+    """
+    yield table(["Loop", "CPU time", "`sys_ns`", "Corrected", "Target"], [
+        accuracy_line("`getppid`", "getppid", 7000),
+        accuracy_line("`read` of 1 byte", "read", 5000, 1),
+        accuracy_line("`read` of 256 KiB", "read", 100, 1 << 18)])
+
+
+def events_line(mode, tasks):
+    """kernel_work makes EACH more syscalls in every task, and no others."""
+    each = 10**6 // tasks
+    idle, busy = (kcost()(subject("kernel_work"), mode, tasks, calls) for calls in (0, each))
+    counted = busy["readings"]["syscalls"] - idle["readings"]["syscalls"]
+    return [f"{counted:,} of {each * tasks:,}", busy.get("lost", 0) + idle.get("lost", 0)]
+
+
+def scale_line(name, mode, tasks):
+    _, cost = added(3 if tasks > 100 else 7, [mode, max(tasks, 2000), tasks], kcost())
+    return [name, cost.spread(duration),
+            *events_line("children" if mode == "children" else "threads", tasks)]
+
+
+def scale():
+    """Scale
+
+    The threads are all alive at once, and the children live one after another.
+    """
+    cpus = len(os.sched_getaffinity(0))
+    yield table(["Subject", "Added to each syscall", "Syscalls counted", "Lost events"], [
+        *(scale_line(f"{mode}: {tasks:,}", mode, tasks)
+          for mode in ("threads", "children") for tasks in (1, 100, 10000)),
+        scale_line(f"{cpus} CPUs at once", "cpus", cpus)])
+
+
+def campaign():
+    """The reference campaign
+
+    `kcost run` with its rows already built. The CPU time and memory are those of the kcost process
+    alone, without the rows, compilers and census that it starts.
+    """
+    run(KCOST, "gate")
+    (own,) = in_turns(3, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
+    share = own["cpu_ns"] / own["ns"]
+    yield table(["", "Measured", "Target"], [
+        ["length", own["ns"].spread(duration), verdict("30 s", own["ns"].median <= 30e9)],
+        ["kcost's CPU time, as a share of that", share.spread(percent),
+         verdict("5 %", share.median <= 0.05)],
+        ["kcost's peak memory", own["bytes"].spread(megabytes),
+         verdict("32 MB", own["bytes"].median <= 32e6)]])
