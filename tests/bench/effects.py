@@ -2,6 +2,7 @@
 """What the probes do to the machine, to the subject and to their own figures."""
 import os
 import re
+import signal
 import statistics
 import time
 from functools import partial
@@ -23,10 +24,10 @@ def after_kcost(*command):
 
 def left_attached(killed):
     """The kernel frees a link a moment after its last descriptor closes."""
-    with kcost_elsewhere() as process:
-        links = held_by(process, "link_id")
+    with kcost_elsewhere() as pid:
+        links = held_by(pid, "link_id")
         if killed:
-            process.kill()
+            os.kill(pid, signal.SIGKILL)
     time.sleep(0.2)
     remaining = re.findall(r"^(\d+):", run("bpftool", "link").stdout, re.M)
     return f"{len(set(links) & set(remaining))} of {len(links)}"

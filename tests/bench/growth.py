@@ -25,7 +25,7 @@ def toy(times, grown):
     folder.mkdir()
     campaign = toy_campaign.Toy(Kcost(BUILD, folder))
     if grown == "vectors":
-        steps = [(op, 0, turn) for turn in range(250 * times) for op in ("attach", "detach")]
+        steps = [(op, 0, turn) for turn in range(100 * times) for op in ("attach", "detach")]
         campaign.vectors["vectors"].append(toy_campaign.vector("long", ["digest"], 1, steps))
     else:
         campaign.file["repeats"] = times
@@ -55,7 +55,7 @@ def measuring_lines():
                        lambda x: ["stat", "--breakdown", "-r", 10 * x, "--", "true"])
     yield command_line("marginal", "5 repeats",
                        lambda x: ["marginal", "-r", 5 * x, "--iters", 1, "--", "true", "{iters}"])
-    yield command_line("gate", "500 ops", lambda x: ["gate", toy(x, "vectors")])
+    yield command_line("gate", "200 ops", lambda x: ["gate", toy(x, "vectors")])
     yield command_line("run", "12 runs", lambda x: ["run", toy(x, "repeats"), "-o", "toy.json",
                                                     "--no-interrupt-control"])
     yield command_line("control --from", "100 points",

@@ -43,27 +43,28 @@ def kcost(*options):
 
 @contextlib.contextmanager
 def kcost_elsewhere():
-    """A kcost that watches an idle command. Its probes are attached once the command runs."""
-    with subprocess.Popen([KCOST, "stat", "--", "sh", "-c", "echo; exec cat"],
+    """A kcost that watches an idle command; gives the id of the process that holds the probes."""
+    with subprocess.Popen([KCOST, "stat", "--", "sh", "-c", "echo $PPID; exec cat"],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as process:
-        process.stdout.readline()
-        yield process
+        yield int(process.stdout.readline())
 
 
-def held_by(process, key):
+def held_by(pid, key):
     """What the kernel says under this key of each descriptor that a process holds."""
     found = []
-    for info in Path(f"/proc/{process.pid}/fdinfo").iterdir():
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
         with contextlib.suppress(FileNotFoundError):
             found += re.findall(rf"^{key}:\s*(\S+)", info.read_text(), re.M)
+    if not found:
+        raise SystemExit("kcost has no probes here; `kcost host` says why")
     return sorted(set(found))
 
 
 @functools.cache
 def tracepoints():
-    with kcost_elsewhere() as process:
-        return held_by(process, "tp_name")
+    with kcost_elsewhere() as pid:
+        return held_by(pid, "tp_name")
 
 
 def perf_events():
@@ -92,12 +93,13 @@ def attached(tool, counted, to_subject=True):
         pipes = {"stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, **pipes) as subject:
             watched = subject.pid if to_subject else 1
-            with subprocess.Popen(["stdbuf", "-oL", *tool, str(watched)], **pipes) as peer:
+            with subprocess.Popen(["stdbuf", "-oL", *tool, str(watched)], stderr=subprocess.PIPE,
+                                  **pipes) as peer:
                 if not any("Tracing" in line for line in peer.stdout):
-                    raise SystemExit(f"{tool[0]} did not attach")
+                    raise SystemExit(f"{tool[0]} did not attach:\n{peer.stderr.read()}")
                 printed = subject.communicate()[0]
                 peer.send_signal(signal.SIGINT)
-                report = peer.stdout.read()
+                report = peer.communicate()[0]
         count = re.search(counted, report)
         if to_subject and (not count or int(count[1]) < command[2] * STEPS):
             raise SystemExit(f"{tool[0]} did not count the subject's syscalls:\n{report}")

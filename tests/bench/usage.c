@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /*
- * usage all|own COMMAND...: prints a command's wall time, CPU time and peak memory, with its
- * children's or without. A large parent cannot do this itself, as ru_maxrss survives an exec.
+ * usage all|own COMMAND...: prints a command's wall time, CPU time and peak memory; "own" leaves out
+ * what kcost starts. A large parent cannot do this itself, as ru_maxrss survives an exec.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -40,19 +40,34 @@ static struct usage read_own(pid_t pid)
 	return (struct usage){ kcost_clock_ns(clock), strtoull(peak, NULL, 10) * 1024 };
 }
 
-/* A process's own peak is gone once it has exited, so this stops it on its way out. */
-static int await_own(pid_t pid, struct usage *usage)
+/* kcost forks at once, and does its work in the child. */
+static pid_t find_worker(pid_t keeper)
 {
+	char children[64] = "";
+
+	for (int try = 0; try < 10000 && !*children; try++) {
+		usleep(100);
+		kcost_read_text(children, sizeof(children), "/proc/%d/task/%d/children", keeper,
+				keeper);
+	}
+	return (pid_t)strtol(children, NULL, 10);
+}
+
+/* A process's own peak is gone once it has exited, so this stops it on its way out. */
+static int await_own(pid_t keeper, struct usage *usage)
+{
+	pid_t worker = find_worker(keeper);
 	int status;
 
-	require(!ptrace(PTRACE_SEIZE, pid, NULL, (long)PTRACE_O_TRACEEXIT), "cannot trace it");
-	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
+	require(!ptrace(PTRACE_SEIZE, worker, NULL, (long)PTRACE_O_TRACEEXIT), "cannot trace it");
+	while (waitpid(worker, &status, 0) == worker && WIFSTOPPED(status)) {
 		bool exits = status >> 16 == PTRACE_EVENT_EXIT;
 
 		if (exits)
-			*usage = read_own(pid);
-		ptrace(PTRACE_CONT, pid, NULL, (long)(exits ? 0 : WSTOPSIG(status)));
+			*usage = read_own(worker);
+		ptrace(PTRACE_CONT, worker, NULL, (long)(exits ? 0 : WSTOPSIG(status)));
 	}
+	require(waitpid(keeper, &status, 0) == keeper, "cannot wait");
 	return status;
 }
 
