@@ -104,6 +104,7 @@ static void no_label_of_a_plot_reaches_gnuplot(void **state)
 	static const char label[] = "'\"`echo RAN`@1@<b>";
 	g_autoptr(page_t) page = page_new();
 	g_autofree char *gnuplot = g_find_program_in_path("gnuplot"), *svg = NULL;
+	GQueue svgs = G_QUEUE_INIT;
 	struct plot *plot = page_plot(page, "title", label, label);
 
 	(void)state;
@@ -114,7 +115,8 @@ static void no_label_of_a_plot_reaches_gnuplot(void **state)
 	plot_tick(plot, 1, label);
 	plot_series(plot, SERIES_JOINED, 0, label);
 	plot_point(plot, 1, 0);
-	assert_int_equal(plot_as_svg(plot, 0, &svg), 0);
+	assert_int_equal(plots_as_svg((const struct plot *[]){ plot }, 1, 0, &svgs), 0);
+	svg = g_queue_pop_head(&svgs);
 
 	g_auto(GStrv) parts = g_strsplit(svg, ">&apos;&quot;`echo RAN`@1@&lt;b&gt;<", -1);
 

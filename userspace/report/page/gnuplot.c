@@ -11,6 +11,9 @@
 #include "lib/scope.h"
 #include "report/page/model.h"
 
+/* Follows each finished plot in gnuplot's output. */
+#define DRAWN "@drawn@"
+
 enum {
 	X_LABEL,
 	Y_LABEL,
@@ -129,17 +132,18 @@ static void put_y_axis(GString *script, const struct plot *plot, struct extent e
 		g_string_append(script, "set format y '%.1s%c'\n");
 }
 
-static char *script_of(const struct plot *plot)
+static void put_script(GString *script, const struct plot *plot)
 {
-	GString *script = g_string_new(
-		"set terminal svg size 400,280 dynamic noenhanced font 'sans-serif,12'\n"
-		"unset key\nset border 3 lc rgb '#8c959f'\n"
-		"set tics nomirror out scale 0.4,0.2 textcolor rgb '#57606a'\n"
-		"set grid ytics lt 1 lc rgb '#e6e9ed'\nset lmargin 8\nset rmargin 1\nset tmargin "
-		"0.6\n");
 	g_autoptr(GString) curves = g_string_new(NULL);
 	struct extent extent = { INFINITY, -INFINITY, INFINITY, -INFINITY };
 
+	g_string_append(
+		script,
+		"reset\nset terminal svg size 400,280 dynamic noenhanced font 'sans-serif,12'\n"
+		"unset key\nset border 3 lc rgb '#8c959f'\n"
+		"set tics nomirror out scale 0.4,0.2 textcolor rgb '#57606a'\n"
+		"set grid ytics lt 1 lc rgb '#e6e9ed'\n"
+		"set lmargin 8\nset rmargin 1\nset tmargin 0.6\n");
 	for (guint i = 0; i < plot->series->len; i++)
 		if (put_data(script, plot, i, &extent))
 			put_curves(curves, series_at(plot, i), i);
@@ -150,7 +154,7 @@ static char *script_of(const struct plot *plot)
 			       "set label '@%d@' at screen 0.035, graph 0.5 center rotate "
 			       "textcolor rgb '#57606a'\nplot %s\n",
 			       X_LABEL, Y_LABEL, curves->str);
-	return g_string_free(script, FALSE);
+	g_string_append(script, "unset output\nset print '-'\nprint '" DRAWN "'\n");
 }
 
 static void read_from(void *fd)
@@ -158,6 +162,7 @@ static void read_from(void *fd)
 	dup2(*(int *)fd, STDIN_FILENO);
 }
 
+/* gnuplot ends at the first plot that it cannot draw, so it has failed only if it drew none. */
 static int run_gnuplot(const char *script, char **output)
 {
 	char *arguments[] = { "gnuplot", "--default-settings", NULL };
@@ -165,18 +170,16 @@ static int run_gnuplot(const char *script, char **output)
 	g_autoptr(GError) error = NULL;
 	g_autofree char *complaint = NULL;
 	ssize_t size = (ssize_t)strlen(script);
-	int status;
 
 	if (input < 0 || pwrite(input, script, size, 0) != size)
 		return kcost_fail(KCOST_SYSTEM, "cannot pass a script to gnuplot: %m");
 	if (!g_spawn_sync(NULL, arguments, NULL, G_SPAWN_SEARCH_PATH, read_from, &input, output,
-			  &complaint, &status, &error))
+			  &complaint, NULL, &error))
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "gnuplot cannot be run (%s); install it (gnuplot-nox on Debian) "
 				  "and write this report again",
 				  error->message);
-	if (status || !strstr(*output, "<svg") || !strstr(*output, "</svg>") ||
-	    !g_utf8_validate(*output, -1, NULL))
+	if (!strstr(*output, DRAWN) || !g_utf8_validate(*output, -1, NULL))
 		return kcost_fail(KCOST_SYSTEM, "gnuplot failed: %s", g_strstrip(complaint));
 	return 0;
 }
@@ -197,27 +200,42 @@ static gboolean put_label(const GMatchInfo *match, GString *svg, void *data)
 	return FALSE;
 }
 
+/* As bytes, or PCRE2 would check the whole text for UTF-8 again at each match. */
 static void rewrite(char **text, const char *pattern, const char *replacement)
 {
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL);
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
 	g_autofree char *before = *text;
 
 	*text = g_regex_replace(regex, before, -1, 0, replacement, 0, NULL);
 }
 
-int plot_as_svg(const struct plot *plot, int number, char **svg)
+static char *tidy(const char *output, const struct plot *plot, guint number)
 {
-	g_autofree char *script = script_of(plot), *drawn = NULL;
-	g_autofree char *prefixed = g_strdup_printf("p%d-\\0", number);
-	g_autoptr(GRegex) label = g_regex_new("@([0-9]+)@", 0, 0, NULL);
+	g_autofree char *drawn = g_strdup(output);
+	g_autofree char *prefixed = g_strdup_printf("p%u-\\0", number);
+	g_autoptr(GRegex) label = g_regex_new("@([0-9]+)@", G_REGEX_RAW, 0, NULL);
 
-	KCOST_TRY(run_gnuplot(script, &drawn));
 	/* The prologue, and what a browser would show as tooltips or never use. */
 	rewrite(&drawn, "^.*?(?=<svg)|<(title|desc|filter|pattern)\\b.*?</\\1>|<g [^>]*>\\s*</g>",
 		"");
 	rewrite(&drawn, "gpPt|gpDot|gnuplot_", prefixed);
 	rewrite(&drawn, "\\.0(?=[ kMGTP]?</t)", "");
 	rewrite(&drawn, "\\s+", " ");
-	*svg = g_regex_replace_eval(label, drawn, -1, 0, 0, put_label, (void *)plot, NULL);
+	return g_regex_replace_eval(label, drawn, -1, 0, 0, put_label, (void *)plot, NULL);
+}
+
+int plots_as_svg(const struct plot *const *plots, guint count, guint first_number, GQueue *svgs)
+{
+	g_autoptr(GString) script = g_string_new(NULL);
+	g_autofree char *output = NULL;
+
+	for (guint i = 0; i < count; i++)
+		put_script(script, plots[i]);
+	KCOST_TRY(run_gnuplot(script->str, &output));
+
+	g_auto(GStrv) drawn = g_strsplit(output, DRAWN, (int)count + 1);
+
+	for (guint i = 0; drawn[i + 1]; i++)
+		g_queue_push_tail(svgs, tidy(drawn[i], plots[i], first_number + i));
 	return 0;
 }

@@ -3,6 +3,8 @@
 #include "lib/error.h"
 #include "report/page/model.h"
 
+#define PLOTS_AT_ONCE 128
+
 static const char style[] =
 	":root { color-scheme: light; --line: #d8dee4; --quiet: #57606a; }\n"
 	"body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff;\n"
@@ -44,7 +46,8 @@ static const char *const tones[] = { "", "strong", "quiet", "good", "warning", "
 
 struct writer {
 	GString *out;
-	int plots;
+	guint plots;
+	GQueue drawn; /* the SVG of the next plots */
 	bool in_fold;
 	bool no_gnuplot; /* said once for each set of plots */
 };
@@ -157,15 +160,27 @@ static void put_legend(GString *out, const struct plot *plot)
 	put(out, "</div>");
 }
 
+/* Starting gnuplot takes far longer than a plot does. */
+static int draw_ahead(struct writer *writer, const struct block *block)
+{
+	const struct plot *plots[PLOTS_AT_ONCE];
+	guint count = 0;
+
+	for (; block->kind && count < PLOTS_AT_ONCE; block++)
+		if (block->kind == BLOCK_PLOT)
+			plots[count++] = block->plot;
+	return plots_as_svg(plots, count, writer->plots, &writer->drawn);
+}
+
 static void put_plot(struct writer *writer, const struct block *block)
 {
-	g_autofree char *svg = NULL;
-
 	if (writer->no_gnuplot)
 		return;
 
-	int status = plot_as_svg(block->plot, writer->plots++, &svg);
+	int status = g_queue_is_empty(&writer->drawn) ? draw_ahead(writer, block) : 0;
+	g_autofree char *svg = g_queue_pop_head(&writer->drawn);
 
+	writer->plots++;
 	if (status < 0) {
 		g_autofree char *why = text_visible(kcost_error());
 

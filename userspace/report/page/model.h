@@ -85,8 +85,12 @@ struct table_cell table_cell_at(const struct table *table, guint row, guint colu
 /* How many of the columns, from the first given, stand under the same group header. */
 guint table_group_span(const struct table *table, const GArray *columns, guint first);
 
-/* Runs gnuplot. Free the SVG element with g_free(). Its ids start with the number given. */
-int plot_as_svg(const struct plot *plot, int number, char **svg);
+/*
+ * Runs gnuplot once, and queues an SVG element for each plot up to the first that it cannot draw.
+ * It fails if there is none. Free each with g_free(). An element's ids start with its plot's
+ * number.
+ */
+int plots_as_svg(const struct plot *const *plots, guint count, guint first_number, GQueue *svgs);
 const char *plot_colour(const struct plot_series *series);
 
 void page_as_text(const struct page *page, bool colour, GString *out);
