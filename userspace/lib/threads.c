@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* Each thread's taps, from its first region to its exit, and what a fork does to them. */
 #include <pthread.h>
+#include <string.h>
 
 #include "lib/error.h"
 #include "lib/session.h"
@@ -9,7 +10,8 @@ __thread uint64_t kcost_thread_serial;
 
 /* The probes take a lock at a fork too, so they are never called with this one held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct kcost_thread *alive;
+/* Lists by serial, so that a lookup does not grow with the number of threads. */
+static struct kcost_thread *alive[1024];
 static uint64_t last_serial, epoch;
 static pthread_key_t exit_key;
 static bool hooked;
@@ -27,14 +29,19 @@ void kcost_threads_unlock(void)
 static void start_child(void)
 {
 	kcost_thread_serial = 0;
-	alive = NULL;
+	memset(alive, 0, sizeof(alive));
 	epoch++;
 	kcost_threads_unlock();
 }
 
+static struct kcost_thread **alive_with(uint64_t serial)
+{
+	return &alive[serial % KCOST_COUNT(alive)];
+}
+
 static bool take_taps_of(uint64_t serial, struct kcost_taps *taps)
 {
-	struct kcost_thread **link = &alive, *thread;
+	struct kcost_thread **link = alive_with(serial), *thread;
 
 	kcost_threads_lock();
 	while (*link && (*link)->serial != serial)
@@ -123,8 +130,8 @@ static int add_thread(struct kcost_session *session, struct kcost_thread **added
 		return status;
 	}
 	kcost_threads_lock();
-	thread->next_alive = alive;
-	alive = *session->threads_end = *added = thread;
+	thread->next_alive = *alive_with(thread->serial);
+	*alive_with(thread->serial) = *session->threads_end = *added = thread;
 	session->threads_end = &thread->next;
 	kcost_threads_unlock();
 	return 0;
@@ -136,22 +143,28 @@ int kcost_thread_get(struct kcost_session *session, struct kcost_thread **thread
 	kcost_threads_lock();
 	if (!kcost_thread_serial)
 		kcost_thread_serial = ++last_serial;
-	for (*thread = alive; *thread; *thread = (*thread)->next_alive)
+	for (*thread = *alive_with(kcost_thread_serial); *thread; *thread = (*thread)->next_alive)
 		if ((*thread)->session == session && (*thread)->serial == kcost_thread_serial)
 			break;
 	kcost_threads_unlock();
 	return *thread ? 0 : add_thread(session, thread);
 }
 
+static void unlist(const struct kcost_thread *thread)
+{
+	struct kcost_thread **link = alive_with(thread->serial);
+
+	while (*link && *link != thread)
+		link = &(*link)->next_alive;
+	if (*link)
+		*link = thread->next_alive;
+}
+
 void kcost_threads_free(struct kcost_session *session)
 {
 	kcost_threads_lock();
-	for (struct kcost_thread **link = &alive; *link;) {
-		if ((*link)->session == session)
-			*link = (*link)->next_alive;
-		else
-			link = &(*link)->next_alive;
-	}
+	for (const struct kcost_thread *thread = session->threads; thread; thread = thread->next)
+		unlist(thread);
 	kcost_threads_unlock();
 
 	while (session->threads) {
