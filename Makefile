@@ -36,6 +36,14 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(SYSROOT_LIBS) -Wl,--as-needed -Wl,--gc-se
 LIB_LIBS := -lbpf -ljansson -lpfm
 TOOL_LIBS := $(LIB_LIBS) -lglib-2.0 -lgsl -lgslcblas -lelf -lmd -lm
 
+# Loading shared libraries is a third of a short run, so where all have archives, the tool takes
+# those. The C library stays shared. STATIC= turns this off.
+ARCHIVES = $(filter-out -lm,$(filter -l%,$(shell \
+	$(PKG_CONFIG) --static --libs libbpf jansson glib-2.0 gsl libelf libmd)))
+NO_ARCHIVE = $(filter-out /%,$(foreach l,$(ARCHIVES:-l%=lib%.a),$(shell $(CC) -print-file-name=$l)))
+STATIC ?= $(if $(SANITIZE)$(SYSROOT)$(NO_ARCHIVE),,$(ARCHIVES))
+STATIC_LIBS = -Wl,-Bstatic $(ARCHIVES) -Wl,-Bdynamic -lm -Wl,-z,now
+
 sources_in = $(sort $(wildcard $(foreach d,$1,userspace/$d/*.c userspace/$d/*/*.c)))
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$1))
 LIB_OBJECTS := $(call objects_in,lib)
@@ -56,7 +64,7 @@ $(BUILD)/%.o: %.c | $(GENERATED)
 	$(COMPILE) -MD -MP -c $< -o $@
 
 $(BUILD)/kcost: $(CLI_OBJECTS) $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(LINK) $^ $(TOOL_LIBS) -o $@
+	$(LINK) $^ $(if $(STATIC),$(STATIC_LIBS),$(TOOL_LIBS)) -o $@
 
 # One object with its hidden names made local, so that none can clash with a client's.
 $(BUILD)/libkcost.a: $(LIB_OBJECTS)
