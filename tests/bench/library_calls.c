@@ -5,7 +5,6 @@
  */
 #include <kcost.h>
 #include <pthread.h>
-#include <semaphore.h>
 
 #include "lib/files.h"
 #include "lib/scope.h"
@@ -43,7 +42,6 @@ static const char *const names[CALLS] = {
 static struct kcost_session *session;
 static long regions;
 static uint64_t spent_ns[CALLS], made[CALLS];
-static sem_t turn_over;
 static pthread_barrier_t all_done;
 
 #define TIME(call, failure)                            \
@@ -70,14 +68,21 @@ static void use_region(enum call getting, long number)
 	TIME(COLUMN_NAME, !kcost_column_name(session, 10));
 }
 
-/* The threads take turns, and all stay alive until the last has had its turn. */
-static void *take_turn(void *unused)
+static void take_turn(enum call getting)
 {
-	for (enum call getting = CREATE; getting <= FIND; getting++)
-		for (long i = 0; i < regions; i++)
-			use_region(getting, i);
-	sem_post(&turn_over);
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&turn);
+	for (long i = 0; i < regions; i++)
+		use_region(getting, i);
+	pthread_mutex_unlock(&turn);
 	pthread_barrier_wait(&all_done);
+}
+
+static void *take_turns(void *unused)
+{
+	take_turn(CREATE);
+	take_turn(FIND);
 	return unused;
 }
 
@@ -88,13 +93,10 @@ static void run_threads(long count)
 
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, STACK_BYTES);
-	sem_init(&turn_over, 0, 0);
 	pthread_barrier_init(&all_done, NULL, count);
-	for (long i = 0; i < count; i++) {
-		require(!pthread_create(&threads[i], &small, take_turn, NULL),
+	for (long i = 0; i < count; i++)
+		require(!pthread_create(&threads[i], &small, take_turns, NULL),
 			"cannot start a thread");
-		sem_wait(&turn_over);
-	}
 	for (long i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 }
