@@ -25,8 +25,8 @@ machine, installs the peers and prints this page; `make bench-page` saves it too
 `make bench SECTIONS="start scale"` runs some of its parts, which are {}.
 """, """
 The contenders of a table run in turns, in a new order each round. A figure is the median of the
-rounds, and a ratio the median of each round's own ratio, with the quartiles in brackets. Short steps
-are timed in batches, and the median batch counts.
+rounds, and a ratio the median of each round's own ratio, with the quartiles in brackets. Short
+steps are timed in batches, and the median batch counts.
 """
 
 

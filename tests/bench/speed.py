@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 """kcost beside its peers, and beside the least that the kernel allows."""
 import os
+from fractions import Fraction
 from functools import partial
 
 from observers import (LOOPS, bare, behind, bpftrace, floor_command, kcost, perf_events, perf_stat,
@@ -24,8 +25,8 @@ def peer_line(name, cost, show=duration):
 def line(name, cost, peer, parts=None, show=duration):
     """The target is 1 / parts of the peer's cost."""
     share = cost / peer
-    target = [verdict(f"1/{parts}" if parts > 1 else "1", share.median <= 1 / parts)] if parts else []
-    return [name, show(cost.median), share.spread(ratio), *target]
+    target = verdict(Fraction(1, parts), share.median <= 1 / parts) if parts else ""
+    return [name, show(cost.median), share.spread(ratio), target]
 
 
 def race(rounds, peer, *entries):

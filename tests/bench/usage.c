@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /*
- * usage all|own COMMAND...: prints a command's wall time, CPU time and peak memory; "own" leaves out
- * what kcost starts. A large parent cannot do this itself, as ru_maxrss survives an exec.
+ * usage all|own COMMAND...: prints a command's wall time, CPU time and peak memory; "own" leaves
+ * out what kcost starts. A large parent cannot do this itself, as ru_maxrss survives an exec.
  */
 #include <fcntl.h>
 #include <signal.h>
