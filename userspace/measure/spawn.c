@@ -17,8 +17,8 @@
 #include "measure/cpus.h"
 #include "measure/stop.h"
 
-/* What the child sends back when it cannot exec. */
-struct refusal {
+/* What the child sends once it is ready, and again if it cannot exec. */
+struct word {
 	int status;
 	char message[512];
 };
@@ -119,18 +119,31 @@ static int execute(char *const *argv)
 	return kcost_fail(KCOST_CANNOT_EXECUTE, "cannot execute %s: %m", argv[0]);
 }
 
+static int tell_parent(int gate, int status)
+{
+	struct word word = { .status = status };
+
+	g_strlcpy(word.message, kcost_error(), sizeof(word.message));
+	send(gate, &word, sizeof(word), MSG_NOSIGNAL);
+	return status;
+}
+
+static int hear_child(int gate)
+{
+	struct word word;
+
+	if (recv(gate, &word, sizeof(word), 0) == sizeof(word) && word.status)
+		return kcost_fail(word.status, "%s", word.message);
+	return 0;
+}
+
 __attribute__((noreturn)) static void run_child(const struct process_spec *spec,
 						const struct child_ends *ends)
 {
-	struct refusal refusal = { .status = prepare_child(spec, ends) };
 	char go;
 
-	if (read(ends->gate, &go, 1) != 1)
-		_exit(EXIT_FAILURE);
-	if (!refusal.status)
-		refusal.status = execute(spec->argv);
-	g_strlcpy(refusal.message, kcost_error(), sizeof(refusal.message));
-	send(ends->gate, &refusal, sizeof(refusal), MSG_NOSIGNAL);
+	if (!tell_parent(ends->gate, prepare_child(spec, ends)) && read(ends->gate, &go, 1) == 1)
+		tell_parent(ends->gate, execute(spec->argv));
 	_exit(EXIT_FAILURE);
 }
 
@@ -166,18 +179,19 @@ int process_start(const struct process_spec *spec, struct process *process)
 	}
 	process->pid = pid;
 	process->pidfd = pidfd_open(pid, 0);
-	return process->pidfd < 0 ? cannot_start(process) : 0;
+	if (process->pidfd < 0)
+		return cannot_start(process);
+	close_child_ends(&ends);
+	/* Or the child's preparations could fall inside a window. */
+	return hear_child(process->gate);
 }
 
 int process_release(struct process *process)
 {
 	KCOST_AUTO_FD int gate = kcost_take_fd(&process->gate);
-	struct refusal refusal;
 
 	KCOST_TRY(stop_check());
 	send(gate, "", 1, MSG_NOSIGNAL);
 	/* A successful exec closes the child's end. */
-	if (recv(gate, &refusal, sizeof(refusal), 0) == sizeof(refusal))
-		return kcost_fail(refusal.status, "%s", refusal.message);
-	return 0;
+	return hear_child(gate);
 }
