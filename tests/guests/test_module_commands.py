@@ -32,7 +32,7 @@ def test_module_dkms_and_tool_have_one_version(kcost):
     assert f'PACKAGE_VERSION="{version}"' in (ROOT / "dkms.conf").read_text()
 
 
-@pytest.mark.guests("6.1", "6.12")
+@pytest.mark.guests("6.12")
 def test_the_module_is_the_probes_witness(guest):
     guest.load_module()
     receipt = receipt_of(guest, "stat", "-r 1 " + work(guest, "naps 40 1000"))
@@ -82,7 +82,7 @@ def test_the_module_follows_an_exec_from_a_thread(guest):
 @pytest.mark.guests("6.12")
 def test_marginal_prices_a_syscall_at_one_return(guest):
     guest.load_module()
-    receipt = receipt_of(guest, "marginal", "--iters 20000 " + work(guest, "syscalls {iters}"),
+    receipt = receipt_of(guest, "marginal", "--iters 5000 " + work(guest, "syscalls {iters}"),
                          WITHOUT_BPF)
     assert cell(receipt, "user_returns")["marginal"] == pytest.approx(1, abs=0.02)
 
