@@ -19,6 +19,9 @@ BOOT_TRIES = 5
 LOST_CLOCK = re.compile("APIC timer disabled|Unstable clock")
 KERNEL_OPTIONS = "loglevel=5 panic=-1 cryptomgr.notests mitigations=off"
 COMPLAINT = re.compile(r"WARNING:|BUG[: ]|Oops|Call [Tt]race|Kernel panic|detected stall")
+# A trap at a breakpoint (0xcc) that is no longer in memory: while the kernel patched its code, as
+# it does to enable a tracepoint, QEMU ran a stale translation on the other CPU.
+STALE_BREAKPOINT = re.compile(r"int3: 0000 (?:(?!Code:).)*Code:[ 0-9a-f]* (?!cc)\w\w <", re.S)
 OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
 
 
