@@ -77,6 +77,12 @@ def test_simulated_counts_have_their_own_runs_and_are_labelled(toy):
     assert cell({"derived": done.derived}, "instructions")["verdict"] == "LINEAR"
 
 
+def test_a_missing_valgrind_is_reported_before_anything_is_built(toy):
+    toy.env["PATH"] = str(toy.folder)
+    done = toy.run("--counters", "simulated", status=2)
+    assert "needs valgrind" in done.stderr and not (toy.folder / "cache").exists()
+
+
 def test_rows_run_on_their_cpus_and_kcost_keeps_off_them(toy):
     allowed = sorted(os.sched_getaffinity(0))
     if len(allowed) < 2:

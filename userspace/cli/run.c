@@ -9,6 +9,7 @@
 #include "measure/campaign/timing.h"
 #include "measure/control/control.h"
 #include "measure/host.h"
+#include "measure/simulated.h"
 #include "measure/stop.h"
 
 enum {
@@ -129,6 +130,8 @@ static int run(const struct run_arguments *arguments, json_t *raw)
 	if (arguments->control)
 		KCOST_TRY(control_take(arguments->control, raw));
 	KCOST_TRY(stop_guard());
+	if (options->simulated)
+		KCOST_TRY(simulated_require(raw));
 	KCOST_TRY(campaign_gate(&campaign, options, raw));
 	return deliver_runs(raw, arguments->output, campaign_measure(&campaign, options, raw));
 }

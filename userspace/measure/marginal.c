@@ -143,6 +143,8 @@ int marginal_measure(const struct marginal_plan *plan, json_t *raw)
 	int passes = kcost_meter_passes(plan->shared.meter);
 	double repeat_s = 0;
 
+	if (plan->simulated)
+		KCOST_TRY(simulated_require(raw));
 	for (size_t i = 0; i < plan->count; i++) {
 		double triple_s = 0;
 
@@ -157,7 +159,7 @@ int marginal_measure(const struct marginal_plan *plan, json_t *raw)
 				 : pilot_choose_repeats(budget_of(plan) * plan->count, repeat_s),
 			 passes);
 	if (plan->simulated)
-		KCOST_TRY(simulated_declare(raw));
+		simulated_declare(raw);
 	return schedule_run(raw, &(struct schedule_hooks){ .measure = measure,
 							   .context = subjects,
 							   .progress = plan->progress });

@@ -39,10 +39,9 @@ static const struct {
 	{ "l1d_miss", { "D1mr", "D1mw" } }, { "l1i_miss", { "I1mr" } },
 };
 
-int simulated_declare(json_t *raw)
+int simulated_require(json_t *raw)
 {
 	struct process_spec version = { .argv = (char *[]){ "valgrind", "--version", NULL } };
-	json_t *passes = value_at(raw, "schedule.passes");
 	g_autofree char *line = NULL;
 	int status = process_run(&version, 30000, &line);
 
@@ -50,6 +49,14 @@ int simulated_declare(json_t *raw)
 		return kcost_fail(KCOST_UNAVAILABLE,
 				  "--counters simulated needs valgrind; install it");
 	KCOST_TRY(status);
+	return json_object_set_new(object_under(raw, "sources"), "cachegrind",
+				   json_pack("{s:o}", "version", text_json(g_strstrip(line))));
+}
+
+void simulated_declare(json_t *raw)
+{
+	json_t *passes = value_at(raw, "schedule.passes");
+
 	for (size_t i = 0; i < KCOST_COUNT(simulated); i++) {
 		g_autofree char *event = g_strjoinv("+", (char **)simulated[i].events);
 
@@ -62,9 +69,6 @@ int simulated_declare(json_t *raw)
 	}
 	json_array_append_new(passes, json_pack("{s:i, s:b}", "repeats", 1, "simulated", true));
 	json_object_set_new(raw, "counters", json_string("simulated"));
-	json_object_set_new(object_under(raw, "sources"), "cachegrind",
-			    json_pack("{s:o}", "version", text_json(g_strstrip(line))));
-	return 0;
 }
 
 int simulation_prepare(char *const *command, const json_t *valgrind_options,

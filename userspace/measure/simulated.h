@@ -7,8 +7,11 @@
 
 #include "lib/scope.h"
 
+/* Records valgrind's version, or fails without it. Call before any slow work. */
+int simulated_require(json_t *raw);
+
 /* User columns from cachegrind. Call after kcost_meter_describe() and schedule_declare(). */
-int simulated_declare(json_t *raw);
+void simulated_declare(json_t *raw);
 
 /* One run under cachegrind. */
 struct simulation {

@@ -213,7 +213,7 @@ static int prepare(struct timing *timing)
 			 options->repeats ?: integer_at(timing->campaign->file, "repeats"),
 			 kcost_meter_passes(timing->meter));
 	if (options->simulated)
-		KCOST_TRY(simulated_declare(timing->raw));
+		simulated_declare(timing->raw);
 	array_under(timing->raw, "footprint");
 	for (size_t i = 0; i < rows->len; i++)
 		declare_cells(timing, rows->pdata[i]);
