@@ -230,6 +230,17 @@ def test_a_campaign_says_no_more_than_its_evidence(kcost, evidence, position, sa
     assert f"F-KC-6 {line}" in words(kcost("verify", "r.json", status=None).stdout)
 
 
+@pytest.mark.parametrize("evidence, observed", [
+    ({}, False), ({"slope": 2}, True), ({"slope": 2, "boot_id": "x"}, False),
+    ({"slope": 2, "domain": "both"}, False),
+    ({"slope": 1, "counters": {"instructions": {"why": "there is no PMU"}}}, False),
+])
+def test_only_a_control_of_this_host_observes_a_drift(evidence, observed):
+    fkc6 = campaign(**evidence)["derived"]["fkc6"]
+    assert fkc6["position"] == "unexplained"
+    assert ("observed" in fkc6["sentence"]) == observed
+
+
 @pytest.mark.parametrize("part, key, claim", [
     ("control", "side", "RETURN"), ("fkc6", "sentence", "iret retires as a user instruction."),
 ])

@@ -73,7 +73,7 @@ def test_every_format_carries_standing_subject_domains_and_what_is_not_claimed(r
     seen = words(report(smoke(), form), form)
     for text in ("SMOKE", "seeded-image", "user-domain transition-loop cost", "user plus kernel",
                  "these readings are made up", "Hardware counters are missing: l1i_miss",
-                 "from when a row is ready to the end of its loop", "Drift observed, unexplained"):
+                 "from when a row is ready to the end of its loop", "Unexplained: no control"):
         assert text in seen
 
 

@@ -5,7 +5,6 @@
 #include "receipt/control.h"
 #include "receipt/control_parts.h"
 
-#define UNEXPLAINED "Drift observed, unexplained: "
 #define ONE_EACH "On this host each interrupt of user mode adds one to the user instruction count"
 
 bool control_is_of_this_host(const json_t *raw)
@@ -98,6 +97,20 @@ static const char *why_no_control(const json_t *raw, const json_t *analysis)
 	return "the control was inconclusive";
 }
 
+/* The contract calls this position "observed and unexplained", but only a control observes. */
+static json_t *unexplained(const json_t *raw, const json_t *analysis, bool observed)
+{
+	const char *citation = citation_in(raw) && !has_citation(raw)
+				       ? ", and the citation is incomplete or for another CPU model"
+				       : "";
+
+	return position("unexplained",
+			text_jsonf("%s: %s%s, so %sno mechanism is asserted.",
+				   observed ? "Drift observed, unexplained" : "Unexplained",
+				   why_no_control(raw, analysis), citation,
+				   observed ? "" : "no observation of drift is claimed and "));
+}
+
 /* What was measured here outranks a citation. */
 static json_t *position_of(const json_t *raw, const json_t *analysis)
 {
@@ -113,14 +126,7 @@ static json_t *position_of(const json_t *raw, const json_t *analysis)
 				    "interrupts."));
 	if (has_citation(raw) && !text_is(own, "verdict", "UNEXPLAINED"))
 		return cited(raw, "");
-	return position(
-		"unexplained",
-		text_jsonf(UNEXPLAINED "%s%s, so no mechanism is asserted for any drift in "
-				       "the instruction count.",
-			   why_no_control(raw, analysis),
-			   citation_in(raw) && !has_citation(raw)
-				   ? ", and the citation is incomplete or for another CPU model"
-				   : ""));
+	return unexplained(raw, analysis, text_is(own, "verdict", "UNEXPLAINED"));
 }
 
 void control_derive(const json_t *raw, json_t *derived)
