@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "lib/error.h"
 #include "receipt/change.h"
+#include "receipt/emulation.h"
 
 static int check_comparable(const json_t *a, const json_t *b)
 {
@@ -28,6 +29,10 @@ static int check_comparable(const json_t *a, const json_t *b)
 			KCOST_BAD_INPUT,
 			"simulated and measured counts cannot be compared; make both receipts "
 			"with the same --counters");
+	if (is_emulated(a) != is_emulated(b))
+		return kcost_fail(KCOST_BAD_INPUT,
+				  "an emulated CPU cannot be compared with a real one; make both "
+				  "receipts on one kind");
 	return 0;
 }
 
@@ -167,6 +172,8 @@ int comparison_make(const json_t *before, const json_t *after, json_t **result)
 						    text_is(after, "derived.standing", "ADMITTED"),
 					    "differences", "changes", "unpaired");
 
+	if (is_emulated(a->raw))
+		json_object_set_new(comparison, "emulated", json_true());
 	add_setting(comparison, a->raw, b->raw);
 	LEDGER_EACH(cell, b->cells, b->cell_count) {
 		const struct ledger_cell *twin = partner(b, cell, a);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "receipt/control.h"
 #include "receipt/control_parts.h"
+#include "receipt/emulation.h"
 
 #define ONE_EACH "On this host each interrupt of user mode adds one to the user instruction count"
 
@@ -136,8 +137,17 @@ void control_derive(const json_t *raw, json_t *derived)
 
 	if (analysis)
 		json_object_set_new(derived, "control", analysis);
-	if (analysis || text_is(raw, "kind", "campaign"))
-		json_object_set_new(derived, "fkc6", position_of(raw, analysis));
+	if (!analysis && !text_is(raw, "kind", "campaign"))
+		return;
+
+	json_t *fkc6 = position_of(raw, analysis);
+
+	if (analysis && is_emulated(raw))
+		json_object_set_new(fkc6, "sentence",
+				    text_jsonf("%s The CPU is emulated, so this is no evidence "
+					       "about hardware.",
+					       text_at(fkc6, "sentence")));
+	json_object_set_new(derived, "fkc6", fkc6);
 }
 
 /* Every repeat visits every rate, so a run that was removed or added shows. */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "lib/scope.h"
 #include "receipt/derive.h"
+#include "receipt/emulation.h"
 #include "receipt/faults.h"
 #include "receipt/series.h"
 
@@ -209,6 +210,9 @@ static void note_kernel_work(const struct ledger *ledger, const struct ledger_ro
 
 void derive_notes(const struct ledger *ledger, json_t *derived)
 {
+	if (is_emulated(ledger->raw))
+		note_add(derived, "emulated", NULL,
+			 "The CPU is emulated by QEMU: no count or time here is that of hardware.");
 	if (value_at(ledger->raw, "interrupted"))
 		note_add(derived, "interrupted", NULL, "Cut short: %s",
 			 text_at(ledger->raw, "interrupted"));

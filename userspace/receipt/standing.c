@@ -5,6 +5,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "receipt/derive.h"
+#include "receipt/emulation.h"
 #include "receipt/faults.h"
 #include "receipt/linearity.h"
 #include "receipt/profile.h"
@@ -164,6 +165,8 @@ void derive_standing(const struct ledger *ledger, json_t *derived)
 		REASON(reasons, "Only a campaign can be admitted.");
 	if (text_is(ledger->raw, "counters", "simulated"))
 		REASON(reasons, "The counters are simulated.");
+	if (is_emulated(ledger->raw))
+		REASON(reasons, "The CPU is emulated.");
 	if (!json_array_size(reasons))
 		json_object_set_new(derived, "standing", json_string("ADMITTED"));
 }

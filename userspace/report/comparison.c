@@ -234,6 +234,8 @@ void comparison_show(struct page *page, const json_t *comparison)
 {
 	if (text_is(comparison, "counters", "simulated"))
 		page_mark(page, "SMOKE, user counters simulated");
+	else if (true_at(comparison, "emulated"))
+		page_mark(page, "SMOKE, emulated CPU");
 	else if (text_is(comparison, "kind", "campaign") && !true_at(comparison, "admitted"))
 		page_mark(page, "SMOKE");
 	show_setting(page, comparison);

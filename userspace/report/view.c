@@ -7,6 +7,7 @@
 
 #include "base/document.h"
 #include "lib/scope.h"
+#include "receipt/emulation.h"
 
 /* Within a family. Other columns follow, by name. */
 static const char *const reading_order[] = {
@@ -133,6 +134,7 @@ void view_open(struct view *view, const json_t *receipt, enum report_format form
 	view->wide = format != REPORT_TEXT;
 	view->campaign = !strcmp(view->kind, "campaign");
 	view->simulated = !strcmp(shown_at(view->raw, "counters"), "simulated");
+	view->emulated = is_emulated(view->raw);
 	view->imported = !strcmp(view->kind, "control") &&
 			 !strcmp(shown_at(view->raw, "control.origin"), "imported");
 
@@ -207,6 +209,8 @@ char *view_subject(const struct view *view)
 			list_add(text, "%s", shown_at(row, "name"));
 	if (subject)
 		list_add(text, "subject %s", subject);
+	if (view->emulated)
+		list_add(text, "on an emulated CPU");
 	return g_string_free(text, FALSE);
 }
 

@@ -32,7 +32,7 @@ struct view_column {
 struct view {
 	const json_t *receipt, *raw, *derived;
 	const char *kind;
-	bool full, campaign, simulated;
+	bool full, campaign, simulated, emulated;
 	bool wide;		     /* the format has room for counts with all their digits */
 	bool imported;		     /* a control receipt of observations made elsewhere */
 	struct view_column *columns; /* in the order shown, ending in one with no name */
