@@ -122,6 +122,19 @@ def test_only_a_linear_cell_shows_a_marginal_and_every_cell_its_medians(report):
     assert "branches" not in priced
 
 
+def test_a_campaign_shows_l1_traffic_and_the_medians_of_every_withheld_price(report):
+    raw = seeded.add_control(seeded.campaign(rows=("image",), sizes=(8,), noise=0))
+    names = ["instructions", "branches", "cycles", "cond_branches", "l1d_miss", "l1i_miss"]
+    for i, name in enumerate(names, 1):
+        seeded.set_column(raw, name, lambda run: 100 * i * run["scale"] ** 2 + run["repeat"] - 2)
+    seeded.set_column(raw, "irqs_user", lambda run: 7)
+    seen = words(report(raw))
+    for at_k, less in [(100 * i, 0) for i in range(1, 7)] + [(100, 7)]:
+        assert f"{at_k - less:,} {4 * at_k - less:,} {16 * at_k - less:,} ±" in seen
+    assert re.search(r"n instructions_less_irqs cond_branches l1d_access l1d_miss l1i_miss "
+                     r"image 8 NONLINEAR NONLINEAR 85(\.0)? ±0% NONLINEAR NONLINEAR", seen)
+
+
 def test_marginal_gives_the_kernel_work_and_the_range_of_an_unresolved_time(report):
     raw = seeded.set_column(seeded.marginal(), "syscalls", lambda run: 40 + 2 * run["iters"])
     seeded.set_column(raw, "cpu_ns", lambda run: run["iters"] * (10, 15, 20, 25, 30)[run["repeat"]])

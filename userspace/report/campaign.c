@@ -7,6 +7,8 @@
 #include "report/cells.h"
 #include "report/sections.h"
 
+#define FURTHER_COUNTERS "instructions_less_irqs cond_branches l1d_access l1d_miss l1i_miss"
+
 /* The columns of one table, ending in NULL. */
 struct choice {
 	const struct view_column *columns[12];
@@ -137,35 +139,61 @@ static void put_other_costs(struct page *page, const struct view *view)
 {
 	struct choice choice = { 0 };
 
-	choose_measured(&choice, view, "cond_branches l1d_access l1d_miss l1i_miss");
-	if (!choice.count)
-		page_fold(page, "Page faults, and rusage");
+	choose_measured(&choice, view, FURTHER_COUNTERS);
+	if (choice.count)
+		put_costs(page_table(page, "Further counters per transition"), view, &choice);
+}
+
+static void put_other_kernel_work(struct page *page, const struct view *view)
+{
+	struct choice choice = { 0 };
+
+	page_fold(page, "Page faults, and rusage");
 	choose_measured(&choice, view, "faults rusage_sys_ns rusage_switches");
-	put_costs(
-		page_table(
-			page,
-			"Further counters per transition, and further kernel work per window at K"),
-		view, &choice);
+	put_costs(page_table(page, "Further kernel work per window at K"), view, &choice);
+}
+
+static bool withholds_a_price(const struct view *view, const struct view_column *column)
+{
+	size_t i;
+	json_t *place;
+
+	json_array_foreach(value_at(view->raw, "cells"), i, place) {
+		const json_t *cell = cell_at(view, place, column);
+
+		if (value_at(cell, "points") && !cell_is(cell, "LINEAR"))
+			return true;
+	}
+	return false;
+}
+
+static const char *short_heading(const struct view *view, const struct view_column *column)
+{
+	if (column->family == FAMILY_SIMULATED)
+		return "simulated user-domain";
+	return column->family == FAMILY_USER ? "user-domain" : view_heading(view, column->family);
 }
 
 static void put_medians(struct page *page, const struct view *view)
 {
 	struct table *table = page_table(page, "Raw medians per window");
-	struct choice choice = { 0 };
+	struct choice choice = { 0 }, further = { 0 };
 	const char *above = NULL;
 	size_t i;
 	json_t *place;
 
 	choose_measured(&choice, view, "instructions branches cycles");
+	choose_measured(&further, view, FURTHER_COUNTERS);
+	for (size_t c = 0; c < further.count; c++)
+		if (withholds_a_price(view, further.columns[c]))
+			choose(&choice, further.columns[c]);
 	choose(&choice, view_measured(view, "cpu_ns") ?: view_measured(view, "wall_ns"));
 	choose_measured(&choice, view, "sys_ns");
 	table_column(table, COLUMN_KEY, "n");
 	for (size_t c = 0; c < choice.count; c++) {
 		const struct view_column *column = choice.columns[c];
-		bool user = !strcmp(column->domain, "user");
 		g_autofree char *header =
-			g_strdup_printf("%s, %s", column->name,
-					user ? "user-domain" : view_heading(view, column->family));
+			g_strdup_printf("%s, %s", column->name, short_heading(view, column));
 
 		table_group(table, header);
 		points_columns(table);
@@ -294,11 +322,12 @@ void report_campaign(struct page *page, const struct view *view)
 		page_heading(page, "Cost by row and n");
 	put_overview_plots(page, view);
 	put_main_costs(page, view);
+	put_other_costs(page, view);
 	if (!view->full)
 		put_medians(page, view);
 	cell_legend(page);
 	if (view->full) {
-		put_other_costs(page, view);
+		put_other_kernel_work(page, view);
 		put_every_cell(page, view);
 	}
 	report_footprint(page, view);
