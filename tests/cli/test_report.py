@@ -147,6 +147,21 @@ def test_marginal_gives_the_kernel_work_and_the_range_of_an_unresolved_time(repo
     assert float(found[2]) == pytest.approx(allowed["high"], 0.01)
 
 
+def test_medians_that_rise_within_the_noise_are_not_called_no_growth(report):
+    raw = seeded.set_column(seeded.marginal(), "switches_voluntary",
+                            lambda run: 7 + 11 * run["scale"] + 40 * (run["repeat"] == 0))
+    seen = words(report(raw))
+    assert "switches_voluntary FLAT 18 29 51" in seen
+    assert re.search(r"no growth in syscalls[a-z_, ]*; a rise within the noise in [a-z_, ]*"
+                     r"switches_voluntary", seen)
+    assert "which can hide a growth" in seen
+
+
+@pytest.mark.parametrize("make", [seeded.campaign, seeded.marginal])
+def test_one_repeat_has_no_spread(report, make):
+    assert not re.search(r"±\d", report(make(repeats=1)))
+
+
 def test_commands_are_ranked_by_measured_costs_alone(report):
     raw = seeded.marginal(rows=("quick", "slow", "curved"), simulated=True)
     seeded.set_column(raw, "cpu_ns", lambda run: 10**6 * run["scale"] ** 2, row="curved")

@@ -38,8 +38,7 @@ struct figure cell_marginal(const struct view_column *column, const json_t *cell
 
 	if (!cell_is(cell, "LINEAR"))
 		return (struct figure){ "" };
-	/* One simulated run has no spread to show. */
-	if (column->family == FAMILY_SIMULATED)
+	if (column->once)
 		return cost;
 	return figure_join(cost, " ", figure_spread(number_at(cell, "rsd")).text);
 }
@@ -81,7 +80,7 @@ void points_columns(struct table *table)
 void points_cells(struct table *table, const struct view_column *column, const json_t *cell,
 		  bool exact)
 {
-	bool spread = value_at(cell, "points") && column->family != FAMILY_SIMULATED;
+	bool spread = value_at(cell, "points") && !column->once;
 
 	for (size_t i = 0; i < KCOST_COUNT(points); i++)
 		table_cell(table, TONE_PLAIN,
@@ -130,8 +129,8 @@ void cell_table(struct table *table, const struct view *view, const json_t *plac
 void cell_legend(struct page *page)
 {
 	static const char *const meanings[][2] = {
-		{ "FLAT", "no growth beyond the noise" },
-		{ "UNRESOLVED", "too noisy to price" },
+		{ "FLAT", "the medians differ no more than the repeats do, which can hide a growth" },
+		{ "UNRESOLVED", "too noisy, or too few repeats, to price" },
 		{ "NONLINEAR", "the slopes differ" },
 		{ "NONLINEAR*", "the slopes differ, but within noise" },
 	};

@@ -35,12 +35,19 @@ static void put_price(struct page *page, const struct view *view, const char *ro
 			  shown_at(cell, "verdict"), shown_at(cell, "why"));
 }
 
+/* FLAT also covers medians that rise, where the repeats differ by as much. */
+static bool does_not_rise(const json_t *cell)
+{
+	return cell_point(cell, 2, "median") <= cell_point(cell, 0, "median");
+}
+
 static void put_kernel_work(struct page *page, const struct view *view, const char *row)
 {
 	/* Interrupts and preemption come with time, whatever the program does. */
 	static const char *const caused[] = { "syscalls", "sys_ns", "faults",
 					      "switches_voluntary" };
 	g_autoptr(GString) priced = g_string_new(NULL), flat = g_string_new(NULL);
+	g_autoptr(GString) noisy = g_string_new(NULL);
 	g_autoptr(GString) withheld = g_string_new(NULL), sentence = g_string_new(NULL);
 
 	for (size_t i = 0; i < KCOST_COUNT(caused); i++) {
@@ -53,13 +60,17 @@ static void put_kernel_work(struct page *page, const struct view *view, const ch
 			list_add(priced, "%s %s",
 				 figure_in(column->unit, number_at(cell, "marginal")).text,
 				 strcmp(column->name, "sys_ns") ? column->name : "inside syscalls");
+		else if (cell_is(cell, "FLAT"))
+			list_add(does_not_rise(cell) ? flat : noisy, "%s", column->name);
 		else
-			list_add(cell_is(cell, "FLAT") ? flat : withheld, "%s", column->name);
+			list_add(withheld, "%s", column->name);
 	}
 	if (priced->len)
 		g_string_append_printf(sentence, "; %s per iteration", priced->str);
 	if (flat->len)
 		g_string_append_printf(sentence, "; no growth in %s", flat->str);
+	if (noisy->len)
+		g_string_append_printf(sentence, "; a rise within the noise in %s", noisy->str);
 	if (withheld->len)
 		g_string_append_printf(sentence, "; not priced: %s", withheld->str);
 	if (sentence->len)

@@ -72,8 +72,9 @@ static enum family family_of(const char *domain, const char *source)
 	return strcmp(domain, "kernel") ? FAMILY_BOTH : FAMILY_KERNEL;
 }
 
-static void add_columns(GArray *columns, json_t *entries)
+static void add_columns(GArray *columns, const json_t *raw, json_t *entries)
 {
+	const json_t *passes = value_at(raw, "schedule.passes");
 	const char *name;
 	json_t *entry;
 
@@ -86,6 +87,7 @@ static void add_columns(GArray *columns, json_t *entries)
 					      entry };
 
 		column.family = family_of(column.domain, column.source);
+		column.once = integer_at(json_array_get(passes, integer_at(entry, "pass")), "repeats") == 1;
 		g_array_append_val(columns, column);
 	}
 }
@@ -138,8 +140,8 @@ void view_open(struct view *view, const json_t *receipt, enum report_format form
 	view->imported = !strcmp(view->kind, "control") &&
 			 !strcmp(shown_at(view->raw, "control.origin"), "imported");
 
-	add_columns(columns, value_at(view->raw, "columns"));
-	add_columns(columns, value_at(view->derived, "columns"));
+	add_columns(columns, view->raw, value_at(view->raw, "columns"));
+	add_columns(columns, view->raw, value_at(view->derived, "columns"));
 	g_array_sort(columns, compare_columns);
 	view->columns = (struct view_column *)(void *)g_array_free(columns, FALSE);
 

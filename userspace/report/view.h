@@ -26,6 +26,7 @@ struct view_column {
 	const char *why; /* NULL unless it is absent */
 	const json_t *entry;
 	enum family family;
+	bool once; /* it has one repeat, so no spread */
 };
 
 /* A receipt, indexed for the sections of a report. */
