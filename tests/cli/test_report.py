@@ -188,6 +188,18 @@ def test_stat_gives_spread_ipc_errors_of_system_time_and_breakdown(report):
     assert "call7" in report(raw, "text", "--full")
 
 
+@pytest.mark.parametrize("small", [3, 1])
+def test_a_peak_too_small_to_tell_warns_only_where_it_skews_a_median(report, small):
+    raw = seeded.stat(repeats=3)
+    raw["columns"]["peak_rss"] = {"domain": "user", "unit": "bytes", "source": "rusage"}
+    for run in raw["runs"]:
+        run["readings"]["peak_rss"] = None if run["repeat"] < small else 4 << 20
+        run["dropped"] = {"peak_rss": "it is too small"} if run["repeat"] < small else {}
+    seen = words(report(raw))
+    assert ("peak_rss n/a too small to tell" in seen) == (small == 3)
+    assert ("peak_rss was dropped" in seen) == (small == 1)
+
+
 def test_regions_show_their_overhead_without_subtracting_it(report):
     raw = seeded.set_column(seeded.regions(rows=("parse",)), "instructions", lambda run: 500000)
     raw["sources"]["overhead"] = {"instructions": 61}

@@ -69,8 +69,8 @@ static void note_lost(const struct ledger_row *row, json_t *derived)
 			 "The probes lost events (%.0f), so their counts are lower bounds.", lost);
 }
 
-static void note_column(const struct ledger_row *row, const struct ledger_column *column,
-			json_t *derived)
+static void note_column(const struct ledger *ledger, const struct ledger_row *row,
+			const struct ledger_column *column, json_t *derived)
 {
 	size_t disagreeing = 0, dropped = 0;
 	const char *why = NULL;
@@ -87,6 +87,9 @@ static void note_column(const struct ledger_row *row, const struct ledger_column
 		note_add(derived, "disagreement", row,
 			 "The two sources of %s disagree in %zu of %u runs.", column->name,
 			 disagreeing, row->runs->len);
+	/* Every small command loses this one, which is no warning: its line in the table says why. */
+	if (dropped == row->runs->len && !ledger->scaled && !strcmp(column->name, "peak_rss"))
+		return;
 	if (dropped)
 		note_add(derived, "dropped", row, "%s was dropped in %zu of %u runs: %s",
 			 column->name, dropped, row->runs->len, why);
@@ -220,7 +223,7 @@ void derive_notes(const struct ledger *ledger, json_t *derived)
 		note_state(row, derived);
 		note_lost(row, derived);
 		LEDGER_COLUMNS(column, ledger)
-			note_column(row, column, derived);
+			note_column(ledger, row, column, derived);
 		note_returns(row, derived);
 		note_flags(row, derived);
 		note_slowdown(ledger, row, derived);

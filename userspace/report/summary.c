@@ -10,6 +10,13 @@ enum {
 	SHORT_BREAKDOWN = 6
 };
 
+/* Until its exec the command is a copy of kcost, whose size hides any smaller one. */
+static bool is_too_small(const struct view *view, const char *row, const struct view_column *column)
+{
+	return !strcmp(column->name, "peak_rss") && !column->why &&
+	       !view_summary(view, row, column->name);
+}
+
 static char *remark_on(const struct view *view, const char *row, const struct view_column *column)
 {
 	static const struct {
@@ -22,6 +29,8 @@ static char *remark_on(const struct view *view, const char *row, const struct vi
 		{ "l1d_miss", "l1d_miss_rate", "of accesses", figure_percent },
 	};
 
+	if (is_too_small(view, row, column))
+		return g_strdup("too small to tell from kcost's own");
 	if (!strcmp(column->name, "sys_ns"))
 		return system_time_errors(view);
 	for (size_t i = 0; i < KCOST_COUNT(ratios); i++) {
@@ -42,7 +51,7 @@ static void put_line(struct table *table, const struct view *view, const char *r
 	double median = number_at(summary, "median"), rsd = number_at(summary, "rsd");
 	const json_t *overhead =
 		json_object_get(value_at(view->raw, "sources.overhead"), column->name);
-	bool varied = number_at(summary, "min") != number_at(summary, "max");
+	bool varied = number_at(summary, "min") < number_at(summary, "max");
 	bool unseen = is_below_resolution(column, median);
 
 	table_cell(table, TONE_PLAIN, column->name);
@@ -94,7 +103,7 @@ static void put_summary(struct page *page, const struct view *view, const char *
 	table_column(table, COLUMN_NUMBER, "an empty window");
 	table_column(table, COLUMN_PROSE, "");
 	for (const struct view_column *column = view->columns; column->name; column++) {
-		if (!view_summary(view, row, column->name))
+		if (!view_summary(view, row, column->name) && !is_too_small(view, row, column))
 			continue;
 		if (!above || above->family != column->family)
 			table_band(table, view_heading(view, column->family));
