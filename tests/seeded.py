@@ -238,7 +238,8 @@ def add_control(raw, slope=1):
             for repeat in range(3) for rate in (0, 1000, 3000, 10000, 30000)
             for irqs in [rate // 10 + 5 + repeat]]
     raw["control"] = {
-        "origin": "measured", "domain": "user", "irq_mode": "user", "hypervisor": False,
+        "origin": "measured", "domain": "user", "irq_mode": "user",
+        "hypervisor": bool(raw["host"]["hypervisor"]),
         "cpu_model": raw["host"]["cpu_model"], "boot_id": raw["host"]["boot_id"], "runs": runs,
         "counters": {name: {"expected": count} for name, count in known.items()},
         "self_test": {"expected": 10**6, "counts": [10**6] * 5}}

@@ -180,6 +180,7 @@ def test_a_control_is_taken_only_from_this_host_and_boot(kcost):
     for change, message in (({"boot_id": "earlier"}, "another boot"),
                             ({"cpu_model": "other"}, "another host"),
                             ({"domain": "both"}, "kernel domain"),
+                            ({"runs": raw["control"]["runs"][1:]}, "fails verification"),
                             ({"origin": "imported"}, "imported")):
         other = {**raw, "control": {**raw["control"], **change}}
         seeded.save(kcost.folder / "c.json", seeded.assemble(other))
@@ -252,8 +253,25 @@ def test_a_claim_beyond_the_evidence_violates_fkc6(kcost, part, key, claim):
     assert line.lower().startswith(" violated") and f"derived.{part}.{key}" in line
 
 
-def test_a_control_that_lost_a_run_violates_fkc6(kcost):
-    raw = campaign(slope=1)["raw"]
-    del raw["control"]["runs"][7]
-    seeded.save(kcost.folder / "r.json", seeded.assemble(raw))
-    assert "raw.control.runs has more runs" in words(kcost("verify", "r.json", status=1).stdout)
+@pytest.mark.parametrize("path, edit", [
+    ("runs", lambda raw: raw["control"]["runs"].pop(7)),
+    ("hypervisor", lambda raw: raw["host"].update(hypervisor="KVMKVMKVM")),
+    ("return_path", lambda raw: raw["host"].update(interrupt_return="iret")),
+])
+def test_a_control_that_contradicts_its_receipt_is_neither_admitted_nor_printed(kcost, path, edit):
+    raw = campaign(slope=1, side="RETURN")["raw"]
+    edit(raw)
+    receipt = seeded.assemble(raw)
+    assert receipt["derived"]["standing"] == "SMOKE"
+    seeded.save(kcost.folder / "r.json", receipt)
+    verified = words(kcost("verify", "r.json", status=1).stdout)
+    assert f"F-KC-6 violated: raw.control.{path}:" in verified
+    assert kcost("report", "r.json", status=1).stdout == ""
+
+
+@pytest.mark.parametrize("hybrid, cpu, holds", [(True, 3, True), (True, 9, False), (False, 9, True)])
+def test_on_a_hybrid_cpu_a_control_holds_only_where_the_rows_ran(hybrid, cpu, holds):
+    raw = campaign(slope=1, cpu=cpu)["raw"]
+    raw["sources"]["pmu"] = {"hybrid": hybrid}
+    derived = seeded.assemble(raw)["derived"]
+    assert (derived["fkc6"]["position"] == "control") == holds == ("columns" in derived)

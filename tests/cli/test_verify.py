@@ -88,6 +88,13 @@ def wrong_digest_unlisted(raw):
     raw["runs"][-1]["digest"] = "bad"
 
 
+def without_digests(raw, row):
+    for run in raw["runs"]:
+        if run["row"] == row:
+            del run["digest"], run["expected_digest"]
+    return raw
+
+
 INCONSISTENCIES = {
     "14 of its 15 runs": lambda raw: raw["runs"].pop(7),
     "same place in the schedule": lambda raw: raw["runs"].append(raw["runs"][0]),
@@ -96,6 +103,9 @@ INCONSISTENCIES = {
     "raw.cells[0].units": lambda raw: raw["cells"][0].update(units=409600),
     "raw.runs[4].begin_ns": swap_runs,
     "raw.runs[2].end_ns": lambda raw: raw["runs"][2].update(end_ns=5),
+    "raw.runs[2].readings.wall_ns": lambda raw: raw["runs"][2]["readings"].update(wall_ns=7),
+    "raw.runs[2].digest: is missing": lambda raw: raw["runs"][2].pop("digest"),
+    "though its row gives them": lambda raw: without_digests(raw, "go"),
     "raw.runs[2].exit": lambda raw: raw["runs"][2].update(exit=1),
     "the vector file lists": lambda raw: raw["runs"][2].update(digest="bad"),
     "did the same work": wrong_digest_unlisted,
@@ -114,6 +124,20 @@ def test_inconsistent_readings_are_named_even_when_derived_again(kcost, tmp_path
     INCONSISTENCIES[fault](raw)
     output = kcost("verify", save(tmp_path / "r.json", raw), status=1).stdout
     assert fault in output and "NOT SOUND" in output and "all follow from raw" in output
+
+
+def test_an_image_with_no_digest_is_sound_and_says_so(kcost, tmp_path):
+    receipt = assemble(without_digests(seeded.campaign(), "image"))
+    kcost("verify", save(tmp_path / "r.json", receipt))
+    assert [note["row"] for note in receipt["derived"]["notes"]
+            if note["code"] == "no-digest"] == ["image"]
+
+
+def test_kernel_work_labelled_as_the_users_violates_f_kc_5(kcost, tmp_path):
+    raw = seeded.campaign()
+    raw["columns"]["irq_ns"]["domain"] = "user"
+    output = kcost("verify", save(tmp_path / "r.json", raw), status=1).stdout
+    assert falsifiers(output)[5] == "violated"
 
 
 def violate(number):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/document.h"
+#include "receipt/control.h"
 #include "receipt/faults.h"
 #include "receipt/linearity.h"
 #include "receipt/profile.h"
@@ -57,6 +58,10 @@ static void check_times(const struct ledger *ledger, const struct ledger_run *ru
 
 	if (integer_at(run->json, "end_ns") < begin)
 		fault(faults, "raw.runs[%zu].end_ns: it ends before it begins", run->index);
+	if (ledger->scaled && !value_at(run->json, "windows") &&
+	    fabs(run_reading(run, "wall_ns") - (double)(integer_at(run->json, "end_ns") - begin)) > 0)
+		fault(faults, "raw.runs[%zu].readings.wall_ns: is not end_ns less begin_ns",
+		      run->index);
 	/* Regions nest, and run on many threads. */
 	if (run->index && !ledger_is(ledger, "regions") &&
 	    begin < integer_at(run[-1].json, "end_ns"))
@@ -160,6 +165,25 @@ static void check_digests(const struct ledger *ledger, struct faults *faults)
 	}
 }
 
+bool gives_digests(const struct ledger_row *row)
+{
+	LEDGER_RUNS(run, row->runs)
+		if (text_at(run->json, "digest") || text_at(run->json, "expected_digest"))
+			return true;
+	return text_is(row->declared, "driver", "lines");
+}
+
+/* Only an image may have none, and then in no run: a wrong digest cannot just be left out. */
+static void check_digests_present(const struct ledger_row *row, struct faults *faults)
+{
+	if (!gives_digests(row))
+		return;
+	LEDGER_RUNS(run, row->runs)
+		if (!text_at(run->json, "digest"))
+			fault(faults, "raw.runs[%zu].digest: is missing, though its row gives them",
+			      run->index);
+}
+
 static void check_columns(const struct ledger *ledger, struct faults *faults)
 {
 	LEDGER_COLUMNS(column, ledger) {
@@ -182,6 +206,9 @@ void check_consistency(const struct ledger *ledger, struct faults *faults)
 	LEDGER_EACH(run, ledger->runs, ledger->run_count)
 		check_run(ledger, run, faults);
 	check_digests(ledger, faults);
+	LEDGER_EACH(row, ledger->rows, ledger->row_count)
+		check_digests_present(row, faults);
+	check_control(ledger->raw, faults);
 	check_profile(ledger, faults);
 	check_sentinels(ledger, faults);
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/shape.h"
+#include "receipt/faults.h"
 #include "receipt/finding.h"
 
 #define CONTROL_MAX_RUNS 50000
@@ -23,8 +24,11 @@ void control_derive(const json_t *raw, json_t *derived);
 /* derived.control for a raw.control of the right shape. */
 json_t *control_analyse(const json_t *control);
 
-/* True if raw.control counted the user domain, live, on the host and in the boot of raw. */
+/* True if raw.control counted the user domain, live, in raw's host, boot and type of core. */
 bool control_is_of_this_host(const json_t *raw);
+
+/* raw.control against its own schedule, and against raw.host. */
+void check_control(const json_t *raw, struct faults *faults);
 
 /* F-KC-6, from the receipt's own `derived`, which may hold anything, and the recomputed one. */
 struct finding control_judge(const json_t *raw, const json_t *stored, const json_t *recomputed);

@@ -8,7 +8,7 @@
 
 #define ONE_EACH "On this host each interrupt of user mode adds one to the user instruction count"
 
-bool control_is_of_this_host(const json_t *raw)
+static bool is_of_this_boot(const json_t *raw)
 {
 	const json_t *control = json_object_get(raw, "control");
 	const char *boot = text_at(raw, "host.boot_id");
@@ -16,6 +16,24 @@ bool control_is_of_this_host(const json_t *raw)
 	return text_is(control, "origin", "measured") && text_is(control, "domain", "user") &&
 	       boot && text_is(control, "boot_id", boot) &&
 	       text_is(control, "cpu_model", text_at(raw, "host.cpu_model"));
+}
+
+/* Each type of core in a hybrid CPU counts in its own way. */
+static bool is_of_the_rows_cores(const json_t *raw)
+{
+	const json_t *row, *cpu;
+	size_t i, j;
+
+	json_array_foreach(json_object_get(raw, "rows"), i, row)
+		json_array_foreach(json_object_get(row, "cpus"), j, cpu)
+			if (json_equal(cpu, value_at(raw, "control.cpu")))
+				return true;
+	return !true_at(raw, "sources.pmu.hybrid");
+}
+
+bool control_is_of_this_host(const json_t *raw)
+{
+	return is_of_this_boot(raw) && is_of_the_rows_cores(raw);
 }
 
 static const json_t *citation_in(const json_t *raw)
@@ -89,8 +107,10 @@ static const char *why_no_control(const json_t *raw, const json_t *analysis)
 		return "imported observations are no control of this host";
 	if (!text_is(control, "domain", "user"))
 		return "the control did not count the user domain alone";
-	if (!control_is_of_this_host(raw))
+	if (!is_of_this_boot(raw))
 		return "the control is not known to be of this host and boot";
+	if (!is_of_the_rows_cores(raw))
+		return "this CPU has two types of core, and no row was pinned to the control's";
 	if (text_is(analysis, "verdict", "NOT_MEASURABLE"))
 		return "the control had no usable instruction counter";
 	if (text_is(analysis, "verdict", "UNEXPLAINED"))
@@ -151,15 +171,34 @@ void control_derive(const json_t *raw, json_t *derived)
 }
 
 /* Every repeat visits every rate, so a run that was removed or added shows. */
-static bool rates_have_unlike_runs(const json_t *analysis)
+static bool rates_have_unlike_runs(const json_t *control)
 {
-	const json_t *points = json_object_get(analysis, "points"), *point;
+	json_auto_t *points = control_points(control);
+	const json_t *point;
 	size_t i;
 
 	json_array_foreach(points, i, point)
 		if (integer_at(point, "runs") != integer_at(json_array_get(points, 0), "runs"))
 			return true;
 	return false;
+}
+
+void check_control(const json_t *raw, struct faults *faults)
+{
+	const json_t *control = json_object_get(raw, "control");
+	const char *path = text_at(raw, "host.interrupt_return");
+
+	if (!text_is(control, "origin", "measured"))
+		return;
+	if (!json_object_get(raw, "interrupted") && rates_have_unlike_runs(control))
+		fault(faults, "raw.control.runs: has more runs at one rate than at another, so some "
+			      "were removed or added");
+	if (!is_of_this_boot(raw))
+		return;
+	if (json_is_false(value_at(control, "hypervisor")) && text_at(raw, "host.hypervisor"))
+		fault(faults, "raw.control.hypervisor: says none, but raw.host names one");
+	if (path && text_at(control, "return_path") && !text_is(control, "return_path", path))
+		fault(faults, "raw.control.return_path: is not that of raw.host");
 }
 
 struct finding control_judge(const json_t *raw, const json_t *stored, const json_t *recomputed)
@@ -169,6 +208,7 @@ struct finding control_judge(const json_t *raw, const json_t *stored, const json
 		"fkc6.sentence",   "control.side_why", "control.why",
 	};
 	const json_t *fkc6 = json_object_get(recomputed, "fkc6");
+	FAULTS(faults);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(claims); i++) {
 		const json_t *said = value_at(stored, claims[i]);
@@ -179,11 +219,10 @@ struct finding control_judge(const json_t *raw, const json_t *stored, const json
 					   "derived.%s does not follow from raw, which gives: %s",
 					   claims[i], due ? json_string_value(due) : "none");
 	}
-	if (!json_object_get(raw, "interrupted") &&
-	    rates_have_unlike_runs(json_object_get(recomputed, "control")))
-		return finding_new(JUDGED_VIOLATED,
-				   "raw.control.runs has more runs at one rate than "
-				   "at another, so some were removed or added");
+	check_control(raw, &faults);
+	if (faults.count)
+		return finding_new(JUDGED_VIOLATED, "%s",
+				   json_string_value(json_array_get(faults.first, 0)));
 	if (!fkc6)
 		return finding_new(JUDGED_NOT_APPLICABLE,
 				   "no campaign and no control: nothing is said of the mechanism");

@@ -15,6 +15,7 @@ static const char *const kernel_columns[] = { "sys_ns",
 					      "switches_voluntary",
 					      "switches_involuntary",
 					      "irqs",
+"irqs_user", "irq_ns", "softirq_ns", "faults_user", "migrations", "user_returns", "kernel_instructions", "kernel_cycles",
 					      "rusage_sys_ns",
 					      "rusage_switches",
 					      NULL };

@@ -19,6 +19,7 @@ void fault(struct faults *faults, const char *format, ...) __attribute__((format
 
 /* The runs against the schedule, the clock, the digests and their own parts. */
 void check_consistency(const struct ledger *ledger, struct faults *faults);
+bool gives_digests(const struct ledger_row *row);
 /* Readings against their second source. */
 void check_witnesses(const struct ledger *ledger, struct faults *faults);
 bool witness_disagrees(const struct ledger_run *run, const struct ledger_column *column);

@@ -51,6 +51,9 @@ static void note_state(const struct ledger_row *row, json_t *derived)
 		note_add(derived, "toolchain", row,
 			 "Built by \"%s\", where the campaign expects \"%s\".", version,
 			 text_at(row->declared, "toolchain.expected"));
+	if (row->declared && row->runs->len && !gives_digests(row))
+		note_add(derived, "no-digest", row,
+			 "Its BENCH returns no digest, so none shows that its timed runs did the work.");
 	LEDGER_RUNS(run, row->runs)
 		failed += integer_at(run->json, "exit") != 0;
 	if (failed && !value_at(row->json, "error"))

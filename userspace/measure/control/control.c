@@ -127,5 +127,8 @@ int control_run_if_counted(int cpu, json_t *raw)
 	int status = run(&(struct control_options){ .cpu = cpu }, true, raw);
 
 	/* A campaign can do without: its position is then a citation, or unexplained. */
-	return status == KCOST_UNAVAILABLE ? 0 : status;
+	if (status != KCOST_UNAVAILABLE)
+		return status;
+	json_object_del(raw, "control");
+	return 0;
 }

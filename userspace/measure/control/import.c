@@ -114,6 +114,7 @@ int control_take(const char *receipt_path, json_t *raw)
 		return kcost_fail(KCOST_BAD_INPUT,
 				  "%s %s; make a receipt here with `kcost control -o FILE`",
 				  receipt_path, unfit);
+	KCOST_TRY(receipt_check_figures(receipt, receipt_path));
 
 	json_t *control = json_object_get(theirs, "control");
 	KCOST_AUTO_FREE char *dump = json_dumps(theirs, JSON_COMPACT | JSON_SORT_KEYS);
