@@ -6,9 +6,22 @@
 #include "base/document.h"
 #include "lib/raw.h"
 #include "measure/control/control.h"
+#include "measure/control/injector.h"
 #include "receipt/control.h"
 #include "tests/unit/fake_pmu.h"
 #include "tests/unit/watched.h"
+
+#define HW_INTERRUPTS 0x1cb /* on Skylake */
+
+__typeof__(injector_start) __real_injector_start, __wrap_injector_start;
+
+/* Where the interrupt event is dead, the CPU is tickless: the first injection brings it to life. */
+int __wrap_injector_start(struct injector *injector, struct injection injection)
+{
+	if (fake.dead == HW_INTERRUPTS && injection.kind != INJECT_NONE)
+		fake.dead = FAKE_NO_EVENT;
+	return __real_injector_start(injector, injection);
+}
 
 static json_t *run_control(void)
 {
@@ -61,6 +74,16 @@ static void a_dead_event_and_one_too_many_are_left_out(void **state)
 			 integer_at(control, "turns"));
 }
 
+static void a_tickless_cpu_keeps_its_interrupt_event(void **state)
+{
+	(void)state;
+	fake.dead = HW_INTERRUPTS;
+
+	json_auto_t *control = run_control();
+
+	assert_non_null(value_at(first_counts(control), "hw_interrupts"));
+}
+
 static void a_counter_that_miscounts_is_not_measurable(void **state)
 {
 	(void)state;
@@ -95,6 +118,7 @@ int main(void)
 						fake_start, fake_stop),
 		cmocka_unit_test_setup_teardown(a_dead_event_and_one_too_many_are_left_out,
 						fake_start, fake_stop),
+		cmocka_unit_test_setup_teardown(a_tickless_cpu_keeps_its_interrupt_event, fake_start, fake_stop),
 		cmocka_unit_test_setup_teardown(a_counter_that_miscounts_is_not_measurable,
 						fake_start, fake_stop),
 		cmocka_unit_test_setup_teardown(a_campaign_gets_a_control_only_with_a_counter,
