@@ -124,7 +124,8 @@ static int describe_signature(const json_t *receipt, const char *allowed, char *
 static void print_audit(const json_t *raw, const struct audit *audit)
 {
 	print_line("Receipt", "%s, %s counters%s, made %s by kcost %s", text_at(raw, "kind"),
-		   text_at(raw, "counters"), is_emulated(raw) ? " of an emulated CPU" : "", text_at(raw, "started"), text_at(raw, "tool.version"));
+		   text_at(raw, "counters"), is_emulated(raw) ? " of an emulated CPU" : "",
+		   text_at(raw, "started"), text_at(raw, "tool.version"));
 	print_faults("Figures", &audit->figures, "all follow from raw", "do NOT follow from raw");
 	print_faults("Readings", &audit->readings, "consistent", "NOT consistent");
 	putchar('\n');

@@ -59,7 +59,8 @@ static void check_times(const struct ledger *ledger, const struct ledger_run *ru
 	if (integer_at(run->json, "end_ns") < begin)
 		fault(faults, "raw.runs[%zu].end_ns: it ends before it begins", run->index);
 	if (ledger->scaled && !value_at(run->json, "windows") &&
-	    fabs(run_reading(run, "wall_ns") - (double)(integer_at(run->json, "end_ns") - begin)) > 0)
+	    fabs(run_reading(run, "wall_ns") - (double)(integer_at(run->json, "end_ns") - begin)) >
+		    0)
 		fault(faults, "raw.runs[%zu].readings.wall_ns: is not end_ns less begin_ns",
 		      run->index);
 	/* Regions nest, and run on many threads. */

@@ -191,8 +191,9 @@ void check_control(const json_t *raw, struct faults *faults)
 	if (!text_is(control, "origin", "measured"))
 		return;
 	if (!json_object_get(raw, "interrupted") && rates_have_unlike_runs(control))
-		fault(faults, "raw.control.runs: has more runs at one rate than at another, so some "
-			      "were removed or added");
+		fault(faults,
+		      "raw.control.runs: has more runs at one rate than at another, so some "
+		      "were removed or added");
 	if (!is_of_this_boot(raw))
 		return;
 	if (json_is_false(value_at(control, "hypervisor")) && text_at(raw, "host.hypervisor"))

@@ -53,7 +53,8 @@ static void note_state(const struct ledger_row *row, json_t *derived)
 			 text_at(row->declared, "toolchain.expected"));
 	if (row->declared && row->runs->len && !gives_digests(row))
 		note_add(derived, "no-digest", row,
-			 "Its BENCH returns no digest, so none shows that its timed runs did the work.");
+			 "Its BENCH returns no digest, so none shows that its timed runs did the "
+			 "work.");
 	LEDGER_RUNS(run, row->runs)
 		failed += integer_at(run->json, "exit") != 0;
 	if (failed && !value_at(row->json, "error"))
@@ -90,7 +91,8 @@ static void note_column(const struct ledger *ledger, const struct ledger_row *ro
 		note_add(derived, "disagreement", row,
 			 "The two sources of %s disagree in %zu of %u runs.", column->name,
 			 disagreeing, row->runs->len);
-	/* Every small command loses this one, which is no warning: its line in the table says why. */
+	/* Every small command loses this one, which is no warning: its line in the table says why.
+	 */
 	if (dropped == row->runs->len && !ledger->scaled && !strcmp(column->name, "peak_rss"))
 		return;
 	if (dropped)

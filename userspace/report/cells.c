@@ -129,7 +129,8 @@ void cell_table(struct table *table, const struct view *view, const json_t *plac
 void cell_legend(struct page *page)
 {
 	static const char *const meanings[][2] = {
-		{ "FLAT", "the medians differ no more than the repeats do, which can hide a growth" },
+		{ "FLAT",
+		  "the medians differ no more than the repeats do, which can hide a growth" },
 		{ "UNRESOLVED", "too noisy, or too few repeats, to price" },
 		{ "NONLINEAR", "the slopes differ" },
 		{ "NONLINEAR*", "the slopes differ, but within noise" },

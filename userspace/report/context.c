@@ -57,10 +57,9 @@ static void put_origin(struct page *page, const struct view *view)
 void report_opening(struct page *page, const struct view *view)
 {
 	g_autofree char *subject = view_subject(view);
-	g_autofree char *mark = g_strconcat(shown_at(view->derived, "standing"),
-					    view->simulated ? ", simulated counters" : "",
-					    view->emulated ? ", emulated CPU" : "",
-					    view->imported ? ", imported" : "", NULL);
+	g_autofree char *mark = g_strconcat(
+		shown_at(view->derived, "standing"), view->simulated ? ", simulated counters" : "",
+		view->emulated ? ", emulated CPU" : "", view->imported ? ", imported" : "", NULL);
 	const json_t *first_pass = json_array_get(value_at(view->raw, "schedule.passes"), 0);
 
 	page_title(page, "kcost %s: %s", view->campaign ? "run" : view->kind, subject);

@@ -87,7 +87,8 @@ static void add_columns(GArray *columns, const json_t *raw, json_t *entries)
 					      entry };
 
 		column.family = family_of(column.domain, column.source);
-		column.once = integer_at(json_array_get(passes, integer_at(entry, "pass")), "repeats") == 1;
+		column.once = integer_at(json_array_get(passes, integer_at(entry, "pass")),
+					 "repeats") == 1;
 		g_array_append_val(columns, column);
 	}
 }
