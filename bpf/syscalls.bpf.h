@@ -8,8 +8,10 @@
 static __always_inline void notice_seeds(struct cpu_state *cpu)
 {
 	if (cpu->seeds_seen != kcost_globals.seeds) {
+		hold_cpu();
 		cpu->seeds_seen = kcost_globals.seeds;
 		catch_up(cpu);
+		release_cpu();
 	}
 }
 
@@ -24,48 +26,64 @@ static __always_inline bool in_32_bit_syscall(void)
 #endif
 }
 
-static __always_inline void enter_syscall(struct cpu_state *cpu, __u64 number)
+static __always_inline __u32 row_of(__u64 number)
 {
-	struct kcost_tally *record;
-	__u64 now;
-
-	notice_seeds(cpu);
-	record = current_record(cpu);
-	if (!record)
-		return;
-	record->syscalls++;
-	if (with_breakdown) {
-		bool has_row = number < KCOST_ROW_OTHER_SYSCALL && !in_32_bit_syscall();
-
-		cpu->syscall_row = has_row ? number : KCOST_ROW_OTHER_SYSCALL;
-		count_row(cpu, cpu->syscall_row);
-	}
-	now = bpf_ktime_get_ns();
-	start(&record->sys, now);
-	start_row(cpu, cpu->syscall_row, now);
+	if (!with_breakdown)
+		return 0;
+	return number < KCOST_ROW_OTHER_SYSCALL && !in_32_bit_syscall() ? number
+									: KCOST_ROW_OTHER_SYSCALL;
 }
 
-static __always_inline void leave_syscall(const struct cpu_state *cpu)
+static __always_inline void exchange(kcost_stopwatch *watch, bool run, __u64 now)
 {
-	__u64 now = bpf_ktime_get_ns();
-	struct kcost_tally *record = current_record(cpu);
+	kcost_stopwatch word = *watch;
 
-	if (!record)
-		return;
-	stop(&record->sys, now);
-	stop_row(cpu, cpu->syscall_row, now);
+	if (KCOST_STOPWATCH_RUNS(word) != run)
+		__sync_val_compare_and_swap(watch, word,
+					    run ? KCOST_STOPWATCH_STARTED(word, now)
+						: KCOST_STOPWATCH_STOPPED(word, now));
+}
+
+/*
+ * This does without hold_cpu(), whose calls are dear under return thunks. The task's state is set
+ * before the clock is read. If it is preempted after that, the switch probe sets the stopwatches as
+ * that state demands, and no exchange puts the stale time into them.
+ */
+static __always_inline void cross(struct cpu_state *cpu, struct kcost_tally *record, __u32 index,
+				  bool inwards)
+{
+	struct kcost_breakdown_row *row;
+	__u64 now;
+
+	cpu->syscall = index | (inwards ? KCOST_PAUSED_SYSCALL : 0);
+	now = bpf_ktime_get_ns();
+	exchange(&record->sys, inwards, now);
+	row = breakdown_row(cpu, index);
+	if (row)
+		exchange(&row->time, inwards, now);
+}
+
+static __always_inline struct kcost_tally *caller_record(struct cpu_state *cpu)
+{
+	if (cpu)
+		notice_seeds(cpu);
+	return current_record(cpu);
 }
 
 SEC("raw_tp/sys_enter")
 int kcost_sys_enter(__u64 *args)
 {
 	struct cpu_state *cpu = this_cpu();
+	struct kcost_tally *record = caller_record(cpu);
+	__u32 row;
 
-	if (!cpu || (!cpu->generation && cpu->seeds_seen == kcost_globals.seeds))
+	if (!record)
 		return 0;
-	hold_cpu();
-	enter_syscall(cpu, args[1]);
-	release_cpu();
+	row = row_of(args[1]);
+	/* Their only writer: the kernel never runs a program twice at once on a CPU. */
+	record->syscalls++;
+	count_row(cpu, row);
+	cross(cpu, record, row, true);
 	return 0;
 }
 
@@ -73,13 +91,10 @@ SEC("raw_tp/sys_exit")
 int kcost_sys_exit(__u64 *args)
 {
 	struct cpu_state *cpu = this_cpu();
+	struct kcost_tally *record = caller_record(cpu);
 
-	if (!cpu || (!cpu->generation && cpu->seeds_seen == kcost_globals.seeds))
-		return 0;
-	hold_cpu();
-	notice_seeds(cpu);
-	leave_syscall(cpu);
-	release_cpu();
+	if (record)
+		cross(cpu, record, cpu->syscall & KCOST_PAUSED_ROW, false);
 	return 0;
 }
 

@@ -45,7 +45,7 @@ static __always_inline void resume(struct cpu_state *cpu, struct task_struct *ta
 	cpu->switches_involuntary = task->nivcsw;
 	note_arrival(record, mark, here, cpu->switches_voluntary + cpu->switches_involuntary);
 	cpu->paused = mark->paused;
-	cpu->syscall_row = mark->paused & KCOST_PAUSED_ROW;
+	cpu->syscall = mark->paused & (KCOST_PAUSED_SYSCALL | KCOST_PAUSED_ROW);
 	cpu->record = record_index(mark, here);
 	cpu->generation = mark->generation;
 
@@ -53,9 +53,9 @@ static __always_inline void resume(struct cpu_state *cpu, struct task_struct *ta
 	start(&record->cpu, now);
 	if (cpu->paused & KCOST_PAUSED_SOFTIRQ)
 		start(&record->softirq, now);
-	if (cpu->paused & KCOST_PAUSED_SYSCALL) {
+	if (cpu->syscall & KCOST_PAUSED_SYSCALL) {
 		start(&record->sys, now);
-		start_row(cpu, cpu->syscall_row, now);
+		start_row(cpu, cpu->syscall & KCOST_PAUSED_ROW, now);
 	}
 }
 
@@ -65,8 +65,8 @@ static __always_inline void save_paused(const struct cpu_state *cpu, struct kcos
 	__u32 paused = KCOST_STOPWATCH_RUNS(record->softirq) ? KCOST_PAUSED_SOFTIRQ : 0;
 	struct kcost_mark *mark;
 
-	if (KCOST_STOPWATCH_RUNS(record->sys))
-		paused |= KCOST_PAUSED_SYSCALL | cpu->syscall_row;
+	if (cpu->syscall & KCOST_PAUSED_SYSCALL)
+		paused |= cpu->syscall;
 	/* A task mostly leaves as it did last time, which saves a look into its storage. */
 	if (paused == cpu->paused)
 		return;
@@ -87,7 +87,7 @@ static __always_inline void suspend(const struct cpu_state *cpu, struct kcost_ta
 	stop(&record->cpu, now);
 	stop(&record->sys, now);
 	stop(&record->softirq, now);
-	stop_row(cpu, cpu->syscall_row, now);
+	stop_row(cpu, cpu->syscall & KCOST_PAUSED_ROW, now);
 }
 
 /* For a task that leaves a CPU on which it was not being counted. */

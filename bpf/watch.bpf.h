@@ -15,7 +15,7 @@ struct cpu_state {
 	__u64 switches_involuntary;
 	__u32 paused; /* what its mark says */
 	__u32 record;
-	__u32 syscall_row;
+	__u32 syscall; /* the last one's row, and KCOST_PAUSED_SYSCALL while inside it */
 	__u32 irq_row;
 };
 
