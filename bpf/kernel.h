@@ -23,9 +23,15 @@ typedef struct {
 	__u32 val;
 } kgid_t;
 
+/* 64 bits, whose declaration changed in Linux 6.3. */
+typedef struct {
+	__u64 val;
+} kernel_cap_t;
+
 struct cred {
 	kuid_t uid, euid;
 	kgid_t gid, egid;
+	kernel_cap_t cap_permitted;
 };
 
 struct thread_info {
@@ -42,6 +48,7 @@ struct task_struct {
 };
 
 struct linux_binprm {
+	unsigned int per_clear;
 	unsigned int interp_flags;
 };
 

@@ -168,6 +168,18 @@ int kcost_new_task(__u64 *args)
 	return 0;
 }
 
+/* per_clear marks a gain of capabilities, but also a setuid file that changes nothing for root. */
+static __always_inline bool gained_capabilities(const struct cred *cred,
+						const struct linux_binprm *binary)
+{
+	__u64 permitted = 0;
+
+	if (!binary->per_clear || !cred->uid.val)
+		return false;
+	bpf_core_read(&permitted, sizeof(permitted), &cred->cap_permitted);
+	return permitted;
+}
+
 /* The test that begin_new_exec() makes before it takes perf's events off a task. */
 static __always_inline bool is_privileged(const struct task_struct *task,
 					  const struct linux_binprm *binary)
@@ -175,7 +187,8 @@ static __always_inline bool is_privileged(const struct task_struct *task,
 	const struct cred *cred = task->cred;
 
 	return cred->euid.val != cred->uid.val || cred->egid.val != cred->gid.val ||
-	       binary->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP;
+	       binary->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP ||
+	       gained_capabilities(cred, binary);
 }
 
 SEC("tp_btf/sched_process_exec")

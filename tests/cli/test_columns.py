@@ -6,6 +6,7 @@ import platform
 import re
 import shutil
 import statistics
+import struct
 import subprocess
 from pathlib import Path
 
@@ -146,6 +147,24 @@ def test_a_setuid_exec_is_flagged_and_drops_what_perf_event_lost(open_kcost, opt
     assert "setuid" in run["flags"]
     lost = raw["columns"]["cpu_ns"]["source"] == "perf_event"
     assert (run["readings"]["cpu_ns"] is None) == lost
+
+
+def test_an_exec_that_gains_a_file_capability_drops_what_perf_event_lost(open_kcost, probes):
+    program = shutil.copy(subject("own_clock"), open_kcost.folder)
+    if os.statvfs(program).f_flag & os.ST_NOSUID:
+        pytest.skip("the scratch folder is mounted nosuid")
+
+    def measure(*prefix):
+        return open_kcost.receipt("stat", "-e", "task-clock", "--", *prefix, program,
+                                  20000)["raw"]["runs"][0]
+
+    as_nobody = ["setpriv", f"--reuid={NOBODY}", "--inh-caps=-all", "env"]
+    assert measure(*as_nobody)["readings"]["task-clock"] > 15e6
+    # cap_net_raw=ep, as ping has it
+    os.setxattr(program, "security.capability", struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0))
+    assert measure()["readings"]["task-clock"] > 15e6
+    run = measure(*as_nobody)
+    assert run["readings"]["task-clock"] is None and "setuid" in run["flags"]
 
 
 def test_the_manual_has_every_column_with_its_domain(kcost):
