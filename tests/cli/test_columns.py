@@ -118,6 +118,14 @@ def test_without_perf_event_a_whole_run_still_counts_its_children(kcost):
     assert readings(receipt)["faults"] > 0 and readings(receipt)["migrations"] is None
 
 
+def test_rusage_includes_the_orphans_that_kcost_reaps(kcost):
+    orphan = f"({subject('own_clock')} 40000 & echo $! >pid)"
+    script = f"{orphan}; read pid <pid; while [ -e /proc/$pid ]; do sleep 0.1; done"
+    counted = readings(without_perf(kcost, "--", "sh", "-c", script))
+    assert counted["cpu_ns"] >= 40e6
+    assert counted["rusage_user_ns"] + counted["rusage_sys_ns"] >= 40e6
+
+
 def test_without_perf_event_a_child_that_ends_inside_a_window_drops_the_time(kcost):
     script = "echo enable >ctl; read a <ack; /bin/true; echo disable >ctl; read a <ack"
     receipt = without_perf(kcost, *own_window(kcost.folder), "--", "sh", "-c", script)

@@ -117,6 +117,15 @@ def test_a_daemon_is_ended_and_named_in_the_table(kcost):
     assert "left-processes" in (kcost.folder / "r.json").read_text()
 
 
+def test_work_that_ends_just_after_the_command_is_not_missed_in_silence(kcost):
+    late = "(while kill -0 $$ 2>/dev/null; do :; done; sleep 0.05) &"
+    (run,) = kcost.receipt("stat", "sh", "-c", late)["raw"]["runs"]
+    # On a busy machine the sleep can outlast kcost's patience.
+    assert {"late-processes", "left-processes"} & set(run["flags"])
+    (run,) = kcost.receipt("stat", "sh", "-c", "true & wait")["raw"]["runs"]
+    assert "late-processes" not in run.get("flags", [])
+
+
 def test_a_storm_of_orphans_is_reaped(kcost):
     storm = "for i in $(seq 300); do (true &); done; sleep 0.3; wc -w < /proc/$PPID/task/*/children"
     assert int(kcost("stat", "--", "bash", "-c", storm).stdout) < 50

@@ -6,6 +6,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "lib/error.h"
+#include "lib/raw.h"
 #include "measure/cpus.h"
 
 #define NAME_CHARACTERS 200
@@ -61,7 +62,9 @@ int command_measure(const struct command *command, json_t *run, struct process *
 		return status;
 	json_object_set_new(run, "exit", json_integer(process->exit_status));
 	if (process->left_behind)
-		json_array_append_new(array_under(run, "flags"), json_string("left-processes"));
+		kcost_raw_flag(run, "left-processes");
+	else if (process->outlived)
+		kcost_raw_flag(run, "late-processes");
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "lib/error.h"
@@ -43,6 +44,17 @@ static void drain_errors(struct process *process)
 	process->errors[kept + fresh] = '\0';
 }
 
+static void add_rusage(struct rusage *total, const struct rusage *part)
+{
+	timeradd(&total->ru_utime, &part->ru_utime, &total->ru_utime);
+	timeradd(&total->ru_stime, &part->ru_stime, &total->ru_stime);
+	total->ru_maxrss = MAX(total->ru_maxrss, part->ru_maxrss);
+	total->ru_minflt += part->ru_minflt;
+	total->ru_majflt += part->ru_majflt;
+	total->ru_nvcsw += part->ru_nvcsw;
+	total->ru_nivcsw += part->ru_nivcsw;
+}
+
 /* Also reaps the orphans that a subreaper inherits. Returns whether the process has stopped. */
 static bool reap(struct process *process)
 {
@@ -53,17 +65,19 @@ static bool reap(struct process *process)
 
 	while ((pid = wait4(guarded() ? -1 : process->pid, &status, WNOHANG | WUNTRACED, &rusage)) >
 	       0) {
+		if (!WIFSTOPPED(status))
+			add_rusage(&process->rusage, &rusage);
 		if (pid != process->pid || process->reaped)
 			continue;
 		stopped = WIFSTOPPED(status);
 		if (stopped)
 			continue;
 		process->reaped = true;
-		process->rusage = rusage;
 		process->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 		process->exit_status =
 			process->signal ? 128 + process->signal : WEXITSTATUS(status);
 	}
+	process->outlived |= process->reaped && pid == 0;
 	return stopped;
 }
 

@@ -30,11 +30,12 @@ struct process_spec {
 struct process {
 	pid_t pid; /* 0 until started */
 	int pidfd;
-	int exit_status; /* 128 + the signal, if one ended it */
-	int signal;	 /* that ended it, or 0 */
-	struct rusage rusage;
-	int left_behind;   /* descendants that outlived it, and that kcost ended */
-	char errors[1024]; /* the end of its stderr */
+	int exit_status;      /* 128 + the signal, if one ended it */
+	int signal;	      /* that ended it, or 0 */
+	struct rusage rusage; /* with that of its orphans */
+	bool outlived;	      /* by a descendant, however briefly */
+	int left_behind;      /* descendants that outlived it, and that kcost ended */
+	char errors[1024];    /* the end of its stderr */
 
 	/* The rest is private. */
 	char name[128];

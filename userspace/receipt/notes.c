@@ -21,6 +21,8 @@ static const struct {
 	{ "smi", "firmware took an interrupt that the kernel cannot see" },
 	{ "mixed-cores", "it ran on more than one type of core" },
 	{ "left-processes", "processes outlived the command, and kcost ended them" },
+	{ "late-processes",
+	  "processes ran on briefly after the command, and that work is not counted" },
 };
 
 void note_add(json_t *derived, const char *code, const struct ledger_row *row, const char *format,
