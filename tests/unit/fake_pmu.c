@@ -11,6 +11,7 @@
 
 #include "lib/group.h"
 #include "lib/known_work.h"
+#include "lib/machine.h"
 #include "lib/perf.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
@@ -18,6 +19,7 @@
 #define LITTLE_CPU 2
 #define MSR_TYPE 77
 #define CONDITIONAL_BRANCHES 0x1c4 /* on Skylake */
+#define INTERRUPTS_RECEIVED 0x1cb
 #define MAX_FD 1024
 
 struct fake_pmu fake;
@@ -36,6 +38,7 @@ __typeof__(kcost_perf_read) __real_kcost_perf_read, __wrap_kcost_perf_read;
 __typeof__(kcost_perf_enable) __real_kcost_perf_enable, __wrap_kcost_perf_enable;
 __typeof__(kcost_known_loop) __wrap_kcost_known_loop;
 __typeof__(kcost_mixed_work) __wrap_kcost_mixed_work;
+__typeof__(kcost_machine_is_guest) __wrap_kcost_machine_is_guest;
 __typeof__(open) __real_open, __wrap_open;
 __typeof__(scandir) __real_scandir, __wrap_scandir;
 __typeof__(sched_setaffinity) __wrap_sched_setaffinity;
@@ -68,6 +71,11 @@ int __wrap_sched_setaffinity(pid_t pid, size_t size, const cpu_set_t *cpus)
 	fake.core = CPU_ISSET_S(LITTLE_CPU, size, cpus) && !CPU_ISSET_S(0, size, cpus) ? FAKE_LITTLE
 										       : FAKE_BIG;
 	return 0;
+}
+
+bool __wrap_kcost_machine_is_guest(void)
+{
+	return fake.guest;
 }
 
 static void put(const char *path, const char *text)
@@ -114,6 +122,7 @@ int fake_start(void **state)
 {
 	(void)state;
 	fake = (struct fake_pmu){ .counters = 16,
+				  .backed = KCOST_GROUP_MAX,
 				  .dead = FAKE_NO_EVENT,
 				  .unsupported = FAKE_NO_EVENT,
 				  .instructions_a_turn = 2 };
@@ -141,13 +150,16 @@ int fake_stop(void **state)
 
 static int refusal(const struct perf_event_attr *attr, int leader)
 {
+	uint32_t pmu_type = attr->config >> 32;
+
 	if (fake.seccomp)
 		return EPERM;
 	if (paranoid > 2 || (paranoid == 2 && !attr->exclude_kernel))
 		return EACCES;
 	if (attr->type == PERF_TYPE_SOFTWARE)
 		return 0;
-	if (attr->config == fake.unsupported)
+	if (attr->config == fake.unsupported ||
+	    (pmu_type && pmu_type != PERF_TYPE_RAW && pmu_type != LITTLE_TYPE))
 		return ENOENT;
 	return leader >= 0 && (int)groups[leader].counts.size > fake.counters ? EINVAL : 0;
 }
@@ -168,6 +180,7 @@ int __wrap_kcost_perf_open(const struct perf_event_attr *attr, pid_t pid, int le
 	groups[fd] = (struct fake_group){ .pmu_type = attr->config >> 32 ? attr->config >> 32
 									 : attr->type };
 	group = &groups[leader < 0 ? fd : leader];
+	fake.tickless &= !attr->sample_period;
 	if (!software)
 		group->configs[group->counts.size++] =
 			attr->type == PERF_TYPE_HW_CACHE ? attr->config | 1 << 24 : attr->config;
@@ -193,7 +206,7 @@ int __wrap_kcost_perf_enable(int leader)
 
 static uint64_t rate(uint32_t config)
 {
-	if (config == fake.dead)
+	if (config == fake.dead || (config == INTERRUPTS_RECEIVED && fake.tickless))
 		return 0;
 	if (config == PERF_COUNT_HW_INSTRUCTIONS)
 		return fake.instructions_a_turn;
@@ -219,7 +232,7 @@ void fake_work(uint64_t turns)
 
 		group->counts.enabled_ns += turns;
 		group->counts.running_ns += counted;
-		for (size_t i = 0; i < group->counts.size; i++)
+		for (size_t i = 0; i < MIN(group->counts.size, (size_t)fake.backed); i++)
 			group->counts.values[i] += group->pmu_type == MSR_TYPE
 							   ? fake.smis
 							   : counted * rate(group->configs[i]);

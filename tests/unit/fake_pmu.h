@@ -18,6 +18,7 @@ enum fake_core {
 
 extern struct fake_pmu {
 	int counters;		 /* one event more opens and never runs; two more are refused */
+	int backed;		 /* a group's later events run, but read 0, as under a hypervisor */
 	uint64_t dead;		 /* the config of an event that counts nothing */
 	uint64_t unsupported;	 /* and of one that does not open */
 	int instructions_a_turn; /* 2 is right */
@@ -25,7 +26,9 @@ extern struct fake_pmu {
 	bool seccomp;		 /* every event is denied */
 	int torn_reads;		 /* so many reads fail as during a fork */
 	enum fake_core core;	 /* where the work runs */
-	uint64_t smis;		 /* in the next piece of work */
+	bool guest;
+	bool tickless; /* no interrupt comes unless a sampling event asks for them */
+	uint64_t smis; /* in the next piece of work */
 } fake;
 
 /* A test's setup and teardown: one PMU with room for everything, and a privileged user. */

@@ -9,6 +9,7 @@
 #include "lib/group.h"
 #include "lib/meter.h"
 #include "lib/raw.h"
+#include "lib/self_test.h"
 #include "tests/unit/fake_pmu.h"
 #include "tests/unit/watched.h"
 
@@ -89,7 +90,9 @@ static const struct model {
 } models[] = {
 	{ "snb", 0x01c4, 0x40c4 }, { "hsw", 0x01c4, 0x40c4 }, { "skl", 0x01c4, 0x40c4 },
 	{ "icl", 0x11c4, 0x40c4 }, { "spr", 0x11c4, 0x40c4 }, { "slm", 0x7ec4, 0xbfc4 },
-	{ "amd64_fam19h_zen3", 0xd1, 0xc6 }, { "ix86arch", 0, 0 },
+	{ "skx", 0x01c4, 0x40c4 }, { "icx", 0x11c4, 0x40c4 }, { "glm", 0x7ec4, 0xbfc4 },
+	{ "amd64_fam17h_zen2", 0xd1, 0xc6 }, { "amd64_fam19h_zen3", 0xd1, 0xc6 },
+	{ "amd64_fam19h_zen4", 0xd1, 0xc6 }, { "ix86arch", 0, 0 },
 }, *model;
 
 static uint64_t code_of(const char *name)
@@ -224,6 +227,25 @@ static void a_dead_event_is_caught_and_its_neighbours_count(void **state)
 	assert_null(why("branches"));
 }
 
+static void a_counter_that_is_dead_only_in_a_full_group_is_left_unused(void **state)
+{
+	(void)state;
+	fake.backed = 5;
+	open_meter(NULL);
+	assert_int_equal(kcost_meter_passes(meter), 2);
+	measure(integer_at(raw, "columns.l1d_miss.pass"), plain_work);
+	assert_int_equal(integer_at(run, "readings.l1d_miss"), FAKE_OTHER_RATE * TURNS);
+}
+
+static void an_extra_event_on_a_dead_counter_is_not_called_zero(void **state)
+{
+	(void)state;
+	fake.backed = 3;
+	open_meter("MACHINE_CLEARS:SMC");
+	measure(0, plain_work);
+	assert_mentions(text_at(run, "dropped.MACHINE_CLEARS:SMC"), "may count nothing");
+}
+
 static void an_extra_event_that_never_counts_is_not_called_zero(void **state)
 {
 	(void)state;
@@ -235,6 +257,18 @@ static void an_extra_event_that_never_counts_is_not_called_zero(void **state)
 	measure(0, plain_work);
 	assert_int_equal(integer_at(run, "readings.HW_INTERRUPTS:RECEIVED"),
 			 FAKE_OTHER_RATE * TURNS);
+}
+
+static void the_interrupt_counter_is_proven_on_a_cpu_with_no_tick(void **state)
+{
+	struct kcost_event event;
+
+	(void)state;
+	need_x86();
+	fake.tickless = true;
+	assert_ok(kcost_event_find("hw_interrupts", &(struct kcost_pmu){ .type = PERF_TYPE_RAW },
+				   &event));
+	assert_ok(kcost_self_test(&event));
 }
 
 static void an_impossible_count_costs_the_whole_pmu_its_trust(void **state)
@@ -307,6 +341,24 @@ static void two_types_of_core_are_counted_apart_and_summed(void **state)
 	assert_mentions(text_at(run, "dropped.instructions"), "multiplexed");
 }
 
+static void check_generic_extra(void)
+{
+	/* A forced model hides the generic names. */
+	unsetenv("LIBPFM_FORCE_PMU");
+	open_meter("cache-misses");
+	measure(0, work_on_both_cores);
+	assert_int_equal(integer_at(run, "readings.cache-misses"), 2 * FAKE_OTHER_RATE * TURNS);
+}
+
+/* Also before libpfm4 has settled. */
+static void an_extra_generic_event_counts_on_both_types_of_core(void **state)
+{
+	(void)state;
+	need_x86();
+	fake_hybrid();
+	in_child(check_generic_extra);
+}
+
 static void work_with_an_smi(void)
 {
 	fake.smis = 1;
@@ -324,6 +376,15 @@ static void a_window_with_an_smi_is_flagged(void **state)
 	measure(0, work_with_an_smi);
 	assert_int_equal(integer_at(run, "smis"), 1);
 	assert_true(flagged("smi"));
+}
+
+static void a_guest_cannot_know_its_hosts_smis(void **state)
+{
+	(void)state;
+	fake_smi_counter();
+	fake.guest = true;
+	open_meter(NULL);
+	assert_string_equal(text_at(raw, "sources.pmu.smi"), "unknown");
 }
 
 static void smis_are_unknown_without_their_counter(void **state)
@@ -441,8 +502,19 @@ static void rdpmc_is_sign_extended_and_retried_when_the_event_moves(void **state
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(an_extra_generic_event_counts_on_both_types_of_core,
+						fake_start, tidy),
 		cmocka_unit_test_setup_teardown(each_model_gets_its_own_code_or_none, fake_start,
 						tidy),
+		cmocka_unit_test_setup_teardown(a_guest_cannot_know_its_hosts_smis, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(
+			the_interrupt_counter_is_proven_on_a_cpu_with_no_tick, fake_start, tidy),
+		cmocka_unit_test_setup_teardown(an_extra_event_on_a_dead_counter_is_not_called_zero,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(
+			a_counter_that_is_dead_only_in_a_full_group_is_left_unused, fake_start,
+			tidy),
 		cmocka_unit_test_setup_teardown(a_sound_pmu_fills_every_counter_in_one_pass,
 						fake_start, tidy),
 		cmocka_unit_test_setup_teardown(

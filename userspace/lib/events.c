@@ -8,6 +8,7 @@
 
 #include "lib/error.h"
 #include "lib/files.h"
+#include "lib/machine.h"
 #include "lib/scope.h"
 
 #define LIBPFM "libpfm.so.4"
@@ -142,7 +143,8 @@ bool kcost_event_bind(struct kcost_event *event, const struct kcost_pmu *pmu)
 {
 	if (event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE) {
 		if (pmu->hybrid)
-			event->config |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+			event->config = (uint32_t)event->config | (uint64_t)pmu->type
+									  << PMU_TYPE_SHIFT;
 		return true;
 	}
 	return event->type == pmu->type || (event->type == PERF_TYPE_RAW && !pmu->hybrid);
@@ -205,6 +207,9 @@ bool kcost_event_smi(struct kcost_event *event)
 
 	if (!kcost_read_text(code, sizeof(code), KCOST_PMU_FOLDER "/msr/events/smi") ||
 	    !strchr(code, '=') || !kcost_read_number(KCOST_PMU_FOLDER "/msr/type", &type))
+		return false;
+	/* A guest's register holds only the SMIs that its hypervisor emulates, never the host's. */
+	if (kcost_machine_is_guest())
 		return false;
 	*event = (struct kcost_event){ "msr/smi/", type, strtoull(strchr(code, '=') + 1, NULL, 0),
 				       .user = true, .kernel = true };

@@ -40,7 +40,7 @@ bool kcost_event_bind(struct kcost_event *event, const struct kcost_pmu *pmu);
 /* One of PERF_COUNT_SW_*, in user mode or in both. */
 struct kcost_event kcost_event_software(const char *name, uint64_t config, bool kernel);
 
-/* Counts firmware interrupts; false where the CPU does not. */
+/* Counts firmware interrupts; false where the CPU does not, and in a guest. */
 bool kcost_event_smi(struct kcost_event *event);
 
 #endif

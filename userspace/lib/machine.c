@@ -64,6 +64,14 @@ static bool has_flag(const char *cpuinfo, const char *flag)
 	return false;
 }
 
+bool kcost_machine_is_guest(void)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	__cpuid(1, eax, ebx, ecx, edx);
+	return ecx >> 31;
+}
+
 static json_t *hypervisor(void)
 {
 	unsigned int highest_leaf, signature[4] = { 0 };
@@ -78,9 +86,7 @@ static void describe_cpu(const char *cpuinfo, json_t *host)
 {
 	/* The kernel clears the flag when it does not use FRED. */
 	const char *interrupt_return = has_flag(cpuinfo, "fred") ? "fred" : "iret";
-	unsigned int eax, ebx, ecx, edx;
 
-	__cpuid(1, eax, ebx, ecx, edx);
 	json_object_update_new(host,
 			       json_pack("{so so so so so so so ss?}", "cpu_model",
 					 field_text(cpuinfo, "model name"), "cpu_vendor",
@@ -89,10 +95,15 @@ static void describe_cpu(const char *cpuinfo, json_t *host)
 					 field_number(cpuinfo, "model"), "stepping",
 					 field_number(cpuinfo, "stepping"), "microcode",
 					 field_text(cpuinfo, "microcode"), "hypervisor",
-					 ecx >> 31 ? hypervisor() : json_false(),
+					 kcost_machine_is_guest() ? hypervisor() : json_false(),
 					 "interrupt_return", *cpuinfo ? interrupt_return : NULL));
 }
 #else
+bool kcost_machine_is_guest(void)
+{
+	return false;
+}
+
 /* Arm names no model, and does not tell user mode whether it runs under a hypervisor. */
 static void describe_cpu(const char *cpuinfo, json_t *host)
 {

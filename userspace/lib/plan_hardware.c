@@ -88,8 +88,18 @@ static int test_candidate(struct kcost_meter *meter, struct candidate *candidate
 	return outcome;
 }
 
+static int try_recipe(struct kcost_meter *meter, const struct kcost_recipe *recipe, int size)
+{
+	int silent = kcost_try_group(recipe->events, size);
+
+	KCOST_TRY(silent);
+	for (int i = 0; i < size; i++)
+		meter->slots[recipe->slots[i]].unproven |= silent >> i & 1;
+	return 0;
+}
+
 /* Recipe i is for PMU i. It is empty where instructions cannot be counted, and stays so. */
-static int join(const struct kcost_meter *meter, struct kcost_plan *plan,
+static int join(struct kcost_meter *meter, struct kcost_plan *plan,
 		const struct candidate *candidate)
 {
 	bool leads = candidate->slot == KCOST_COLUMN_INSTRUCTIONS;
@@ -108,7 +118,7 @@ static int join(const struct kcost_meter *meter, struct kcost_plan *plan,
 		if (leads)
 			continue;
 		KCOST_TRY(move_to(&meter->pmus[i]));
-		KCOST_TRY(kcost_try_group(recipe->events, recipe->size + 1));
+		KCOST_TRY(try_recipe(meter, recipe, recipe->size + 1));
 	}
 	for (int i = 0; i < plan->size; i++)
 		plan->recipes[i].size += joins[i];

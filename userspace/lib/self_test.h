@@ -14,7 +14,10 @@
  */
 int kcost_self_test(const struct kcost_event *event);
 
-/* Fails with KCOST_UNAVAILABLE unless the events get onto the PMU together. */
+/*
+ * The same test, of all the events at once: a hypervisor can offer more counters than its host has
+ * free, and the last ones then run but read 0. Returns a bit for each event that passed unproven.
+ */
 int kcost_try_group(const struct kcost_event *events, int count);
 
 #endif
