@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* Tree windows on this machine's own sources. */
+#include <linux/perf_event.h>
 #include <malloc.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -7,6 +8,7 @@
 #include "base/document.h"
 #include "lib/meter.h"
 #include "lib/scope.h"
+#include "lib/window.h"
 #include "tests/unit/descriptors.h"
 #include "tests/unit/watched.h"
 
@@ -90,12 +92,37 @@ static void a_window_that_never_opens_reads_null(void **state)
 	kcost_meter_close(meter);
 }
 
+/* A software event has no register, so every peek at it misses, as at a multiplexed group. */
+static void reading_a_group_that_is_off_the_pmu_adds_no_syscalls(void **state)
+{
+	static struct perf_event_mmap_page no_register;
+	static struct kcost_plan plan = { .size = 1 };
+	struct kcost_event clock =
+		kcost_event_software("task-clock", PERF_COUNT_SW_TASK_CLOCK, false);
+	struct kcost_taps taps = { .peeks = true, .hardware.plan = &plan };
+	struct kcost_sample begin = { 0 }, end = { 0 };
+
+	(void)state;
+	assert_ok(kcost_watch_thread(need_probes(), &taps.watch));
+	taps.probes.view = *kcost_watch_view(taps.watch);
+	assert_ok(kcost_group_open(&clock, 1, KCOST_THIS_THREAD, &taps.hardware.groups[0]));
+	taps.hardware.groups[0].pages[0] = &no_register;
+	assert_ok(kcost_window_begin(&taps, &begin));
+	make_syscalls(3);
+	assert_ok(kcost_window_end(&taps, &end));
+	kcost_taps_disown(&taps);
+	kcost_taps_close(&taps);
+	assert_int_equal(TALLY(end.probes, SYSCALLS) - TALLY(begin.probes, SYSCALLS), 3);
+	assert_in_range(begin.hardware[0].values[0], 1, end.hardware[0].values[0] - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_thousand_windows_leak_nothing),
 		cmocka_unit_test(a_thousand_windows_with_probes_leak_nothing),
 		cmocka_unit_test(a_window_that_never_opens_reads_null),
+		cmocka_unit_test(reading_a_group_that_is_off_the_pmu_adds_no_syscalls),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, release_probes);

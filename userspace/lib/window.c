@@ -18,13 +18,10 @@ static int read_bank(const struct kcost_bank *bank, bool opening, struct kcost_c
 	return 0;
 }
 
-static inline int peek(const struct kcost_taps *taps, struct kcost_sample *sample)
+/* True if the group is off the PMU. Then it takes a syscall, which the probes must not see. */
+static inline bool peek_misses(const struct kcost_taps *taps, struct kcost_sample *sample)
 {
-	const struct kcost_group *group = &taps->hardware.groups[0];
-
-	if (!taps->peeks || kcost_group_peek(group, sample->hardware))
-		return 0;
-	return kcost_group_read(group, sample->hardware);
+	return taps->peeks && !kcost_group_peek(&taps->hardware.groups[0], sample->hardware);
 }
 
 static inline void read_probes(const struct kcost_taps *taps, struct kcost_sample *sample)
@@ -35,6 +32,13 @@ static inline void read_probes(const struct kcost_taps *taps, struct kcost_sampl
 		sample->probes.at_ns = kcost_clock_ns(CLOCK_MONOTONIC);
 }
 
+static inline void begin_tallies(const struct kcost_taps *taps, struct kcost_sample *begin)
+{
+	if (taps->module.view.records)
+		kcost_tally_read(&taps->module.view, &begin->module);
+	read_probes(taps, begin);
+}
+
 int kcost_window_begin(const struct kcost_taps *taps, struct kcost_sample *begin)
 {
 	if (taps->makes_calls) {
@@ -43,20 +47,23 @@ int kcost_window_begin(const struct kcost_taps *taps, struct kcost_sample *begin
 		if (!taps->peeks)
 			KCOST_TRY(read_bank(&taps->hardware, true, begin->hardware));
 	}
-	if (taps->module.view.records)
-		kcost_tally_read(&taps->module.view, &begin->module);
-	read_probes(taps, begin);
-	return peek(taps, begin);
+	begin_tallies(taps, begin);
+	if (peek_misses(taps, begin)) {
+		KCOST_TRY(read_bank(&taps->hardware, true, begin->hardware));
+		begin_tallies(taps, begin);
+	}
+	return 0;
 }
 
 int kcost_window_end(const struct kcost_taps *taps, struct kcost_sample *end)
 {
-	KCOST_TRY(peek(taps, end));
+	bool missed = peek_misses(taps, end);
+
 	read_probes(taps, end);
 	if (taps->module.view.records)
 		kcost_tally_read(&taps->module.view, &end->module);
-	if (taps->makes_calls) {
-		if (!taps->peeks)
+	if (taps->makes_calls || missed) {
+		if (!taps->peeks || missed)
 			KCOST_TRY(read_bank(&taps->hardware, false, end->hardware));
 		KCOST_TRY(read_bank(&taps->software, false, &end->software));
 		KCOST_TRY(read_bank(&taps->smi, false, &end->smi));
