@@ -1,3 +1,2 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-or-later
-$(BUILD)/tests/unit/test_control_counters: TEST_LDFLAGS = $(FAKED:%=-Wl,--wrap=%) \
-	-Wl,--wrap=injector_start
+$(BUILD)/tests/unit/test_control_counters: TEST_LDFLAGS = $(FAKED:%=-Wl,--wrap=%)

@@ -6,22 +6,9 @@
 #include "base/document.h"
 #include "lib/raw.h"
 #include "measure/control/control.h"
-#include "measure/control/injector.h"
 #include "receipt/control.h"
 #include "tests/unit/fake_pmu.h"
 #include "tests/unit/watched.h"
-
-#define HW_INTERRUPTS 0x1cb /* on Skylake */
-
-__typeof__(injector_start) __real_injector_start, __wrap_injector_start;
-
-/* Where the interrupt event is dead, the CPU is tickless: the first injection brings it to life. */
-int __wrap_injector_start(struct injector *injector, struct injection injection)
-{
-	if (fake.dead == HW_INTERRUPTS && injection.kind != INJECT_NONE)
-		fake.dead = FAKE_NO_EVENT;
-	return __real_injector_start(injector, injection);
-}
 
 static json_t *run_control(void)
 {
@@ -77,7 +64,7 @@ static void a_dead_event_and_one_too_many_are_left_out(void **state)
 static void a_tickless_cpu_keeps_its_interrupt_event(void **state)
 {
 	(void)state;
-	fake.dead = HW_INTERRUPTS;
+	fake.tickless = true;
 
 	json_auto_t *control = run_control();
 

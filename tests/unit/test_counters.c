@@ -9,7 +9,6 @@
 #include "lib/group.h"
 #include "lib/meter.h"
 #include "lib/raw.h"
-#include "lib/self_test.h"
 #include "tests/unit/fake_pmu.h"
 #include "tests/unit/watched.h"
 
@@ -259,18 +258,6 @@ static void an_extra_event_that_never_counts_is_not_called_zero(void **state)
 			 FAKE_OTHER_RATE * TURNS);
 }
 
-static void the_interrupt_counter_is_proven_on_a_cpu_with_no_tick(void **state)
-{
-	struct kcost_event event;
-
-	(void)state;
-	need_x86();
-	fake.tickless = true;
-	assert_ok(kcost_event_find("hw_interrupts", &(struct kcost_pmu){ .type = PERF_TYPE_RAW },
-				   &event));
-	assert_ok(kcost_self_test(&event));
-}
-
 static void an_impossible_count_costs_the_whole_pmu_its_trust(void **state)
 {
 	(void)state;
@@ -508,8 +495,6 @@ int main(void)
 						tidy),
 		cmocka_unit_test_setup_teardown(a_guest_cannot_know_its_hosts_smis, fake_start,
 						tidy),
-		cmocka_unit_test_setup_teardown(
-			the_interrupt_counter_is_proven_on_a_cpu_with_no_tick, fake_start, tidy),
 		cmocka_unit_test_setup_teardown(an_extra_event_on_a_dead_counter_is_not_called_zero,
 						fake_start, tidy),
 		cmocka_unit_test_setup_teardown(

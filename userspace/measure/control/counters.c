@@ -9,12 +9,10 @@
 #include "lib/group.h"
 #include "lib/known_work.h"
 #include "lib/self_test.h"
-#include "measure/control/injector.h"
 #include "receipt/control.h"
 
 #define QUIET_RUNS 5
 #define QUIET_TURNS 1000000
-#define SELF_TEST_HZ 1000
 
 static json_int_t count_in_loop(const struct kcost_event *event, uint64_t turns)
 {
@@ -44,20 +42,6 @@ static int record_quiet_runs(const struct kcost_event *instructions, json_t *con
 	return 0;
 }
 
-/* A nohz_full CPU has no tick, so an event that counts interrupts must be given some. */
-static int self_test(const struct kcost_event *event)
-{
-	const struct injection ticks = { INJECT_CPU_CLOCK, SELF_TEST_HZ };
-	struct injector injector = { .clock_fd = -1 };
-	bool ticking = event->trigger == KCOST_TRIGGER_TIME && !injector_start(&injector, ticks);
-	int status = kcost_self_test(event);
-	int64_t delivered;
-
-	if (ticking)
-		injector_stop(&injector, ticks, &delivered);
-	return status;
-}
-
 static int add_counter(const char *name, int cpu, bool count_kernel, json_t *control,
 		       struct counters *counters)
 {
@@ -66,7 +50,7 @@ static int add_counter(const char *name, int cpu, bool count_kernel, json_t *con
 
 	KCOST_TRY(kcost_pmu_of_cpu(cpu, &pmu));
 	KCOST_TRY(kcost_event_find(name, &pmu, event));
-	KCOST_TRY(self_test(event));
+	KCOST_TRY(kcost_self_test(event));
 	if (!counters->count)
 		KCOST_TRY(record_quiet_runs(event, control));
 	if (count_kernel) {
