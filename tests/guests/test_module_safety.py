@@ -60,3 +60,11 @@ def test_nothing_is_hooked_while_the_device_is_closed(guest):
         until [ -s /tmp/hooked ]; do kill -0 $!; sleep 0.05; done
         {hooked}; kill $!; wait $! || true; {hooked}""")
     assert done.stdout.split() == ["0", "1", "0"]
+
+
+@pytest.mark.guests("6.1")
+def test_a_second_load_and_an_early_unload_are_refused_and_do_no_harm(guest):
+    guest.load_module()
+    assert "exists" in guest.run(f"insmod {guest.module}", check=False).stderr
+    assert "in use" in guest.run("rmmod kcost 3</dev/kcost", check=False).stderr
+    guest.run(f"{guest.program('inject')} timer 0 0 100 10 1")

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* Tree windows on this machine's own sources. */
+#include <bpf/bpf.h>
+#include <dlfcn.h>
 #include <linux/perf_event.h>
 #include <malloc.h>
 #include <signal.h>
@@ -11,6 +13,20 @@
 #include "lib/window.h"
 #include "tests/unit/descriptors.h"
 #include "tests/unit/watched.h"
+
+static uint64_t skipped_probes;
+
+/* Stands in front of libbpf's, to play a kernel that skipped the probe which sees syscalls. */
+int bpf_obj_get_info_by_fd(int fd, void *info, __u32 *size)
+{
+	__typeof__(bpf_obj_get_info_by_fd) *real = dlsym(RTLD_NEXT, "bpf_obj_get_info_by_fd");
+	struct bpf_prog_info *program = info;
+	int status = real(fd, info, size);
+
+	if (!status && skipped_probes && !strcmp(program->name, "kcost_sys_enter"))
+		program->recursion_misses += skipped_probes;
+	return status;
+}
 
 static int count_mappings(void)
 {
@@ -92,6 +108,33 @@ static void a_window_that_never_opens_reads_null(void **state)
 	kcost_meter_close(meter);
 }
 
+static void probes_that_the_kernel_skipped_in_the_run_are_reported_lost(void **state)
+{
+	json_auto_t *run = json_object();
+	struct kcost_meter *meter;
+	struct kcost_tree *tree;
+
+	(void)state;
+	need_probes();
+
+	struct work held = hold_work("syscalls", 0, 0);
+
+	assert_ok(kcost_meter_open(&(struct kcost_meter_options){ 0 }, &meter));
+	skipped_probes = 1000000;
+	assert_ok(kcost_tree_attach(meter, held.pid, -1, 0, &tree));
+	assert_ok(kcost_tree_begin_at_exec(tree));
+	release_work(&held);
+	wait4(held.pid, NULL, 0, &held.usage);
+	skipped_probes += 50000;
+	assert_ok(kcost_tree_end(tree));
+	assert_ok(kcost_tree_record(tree, &held.usage, run));
+	skipped_probes = 0;
+	/* A busy machine adds real ones. */
+	assert_in_range(integer_at(run, "lost"), 50000, 99999);
+	kcost_tree_close(tree);
+	kcost_meter_close(meter);
+}
+
 /* A software event has no register, so every peek at it misses, as at a multiplexed group. */
 static void reading_a_group_that_is_off_the_pmu_adds_no_syscalls(void **state)
 {
@@ -122,6 +165,7 @@ int main(void)
 		cmocka_unit_test(a_thousand_windows_leak_nothing),
 		cmocka_unit_test(a_thousand_windows_with_probes_leak_nothing),
 		cmocka_unit_test(a_window_that_never_opens_reads_null),
+		cmocka_unit_test(probes_that_the_kernel_skipped_in_the_run_are_reported_lost),
 		cmocka_unit_test(reading_a_group_that_is_off_the_pmu_adds_no_syscalls),
 	};
 
