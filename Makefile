@@ -33,7 +33,7 @@ COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(WERROR) $(SANITIZERS) -fvisibility=h
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(SYSROOT_LIBS) -Wl,--as-needed -Wl,--gc-sections $(LDFLAGS)
 
 # GSL is GPL-3 and GLib is large, so both stay out of libkcost.
-LIB_LIBS := -lbpf -ljansson -lpfm
+LIB_LIBS := -lbpf -ljansson
 TOOL_LIBS := $(LIB_LIBS) -lglib-2.0 -lgsl -lgslcblas -lelf -lmd -lm
 
 # Loading shared libraries is a third of a short run, so where all have archives, the tool takes

@@ -33,6 +33,6 @@ check: check-packages
 	@$(MAKE) --no-print-directory -s all-tests
 
 all-tests:
-	$(PYTEST) --sanitized $(abspath $(BUILD))/sanitize tests
+	$(PYTEST) -n 2 --dist loadgroup --sanitized=$(abspath $(BUILD))/sanitize tests
 
 -include $(addsuffix .d,$(UNIT_TESTS) $(SUBJECTS)) $(UNIT_SUPPORT:.o=.d)

@@ -3,7 +3,7 @@
 PACKAGES_BUILD += gcc libc6-dev make pkg-config libbpf-dev libelf-dev libglib2.0-dev libgsl-dev \
 	libjansson-dev libmd-dev libpfm4-dev
 PACKAGES_CHECK += clang-format clang-tidy flake8 g++ git gnuplot-nox jq libcmocka-dev linux-perf locales mypy \
-	openssh-client python3 python3-pytest shellcheck strace valgrind xz-utils
+	openssh-client python3 python3-pytest python3-pytest-xdist shellcheck strace valgrind xz-utils
 
 .PHONY: receipt run-packages check-packages reference-receipt toolchains
 run-packages:

@@ -104,7 +104,20 @@ def pytest_collect_file(parent, file_path):
         return CmockaFile.from_parent(parent, path=file_path)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all the tests of a guest, or of a file. The guests are slow, so go first."""
+    def guest_of(item):
+        return item.callspec.params.get("guest") if hasattr(item, "callspec") else None
+
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(guest_of(item) or item.path.stem))
+    items.sort(key=lambda item: not guest_of(item))
+
+
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (len(stats.get(outcome, []))
                                        for outcome in ("passed", "failed", "error", "skipped"))
