@@ -58,6 +58,7 @@ CONDITIONS = {
     "failed the vector suite": lambda raw: gate(raw, "c").update(passed=False),
     "without passing the vector suite": lambda raw: raw["gates"].remove(gate(raw, "image")),
     "copy-out is unchecked": lambda raw: gate(raw, "c")["rules"].update({"copy-out": "unchecked"}),
+    "unchecked for image": lambda raw: gate(raw, "image")["rules"].update(digest="unchecked"),
     "survived": lambda raw: gate(raw, "c", "skip-fold").update(passed=True),
     "was not caught": lambda raw: gate(raw, "c", "skip-fold").update(failure={"error": "crash"}),
     "no skip-copy-out mutant": forget_mutant,

@@ -127,15 +127,21 @@ void check_gates(const struct ledger *ledger, struct faults *faults)
 	}
 }
 
+/* Each build is a program of its own, so what one has shown says nothing of another. */
 static bool holds_rule(const struct ledger *ledger, const struct ledger_row *row, const char *rule)
 {
+	bool held = false;
+
 	for (size_t i = 0; i < row->gates->len; i++) {
 		const json_t *gate = gate_of(ledger, row, i);
 
-		if (!text_at(gate, "mutant") && rule_is(gate, rule, "held"))
-			return true;
+		if (text_at(gate, "mutant"))
+			continue;
+		if (!rule_is(gate, rule, "held"))
+			return false;
+		held = true;
 	}
-	return false;
+	return held;
 }
 
 void check_rules(const struct ledger *ledger, struct faults *faults)
