@@ -182,7 +182,8 @@ def _add_row(raw, name, image, sizes, rng):
     else:
         raw["footprint"] += [{"row": name, "n": n, "repeat": repeat,
                               "vmhwm_bytes": 4096 * (300 + n * 312 // 4096 + rng.randrange(2))}
-                             for n in (8, 32, 128) for repeat in range(3)]
+                             for n in sorted({*sizes, 8, 32, 128})
+                             for repeat in range(min(3, raw["schedule"]["passes"][0]["repeats"]))]
 
 
 def _host_facts(at_ns):

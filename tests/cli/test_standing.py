@@ -85,6 +85,7 @@ CONDITIONS = {
     "not the reviewed 0123456": lambda raw: raw["census"].update(commit="f" * 40),
     "not the reviewed ones": review_by_hash,
     "changed during": lambda raw: raw["rows"][0]["builds"][0].update(sha256_after="0"),
+    "hashed for n = 1": lambda raw: raw["rows"][0]["builds"].pop(0),
     "lost events": lambda raw: raw["runs"][0].update(lost=1),
     "disagree": lambda raw: raw["runs"][0].update(witness={"irqs": 500}),
     "inconsistent": lambda raw: raw["runs"][0].update(digest="0"),

@@ -106,6 +106,7 @@ INCONSISTENCIES = {
     "raw.runs[2].readings.wall_ns": lambda raw: raw["runs"][2]["readings"].update(wall_ns=7),
     "raw.runs[2].digest: is missing": lambda raw: raw["runs"][2].pop("digest"),
     "though its row gives them": lambda raw: without_digests(raw, "go"),
+    "has 2 points, not 3": lambda raw: raw["footprint"].pop(4),
     "raw.runs[2].exit": lambda raw: raw["runs"][2].update(exit=1),
     "the vector file lists": lambda raw: raw["runs"][2].update(digest="bad"),
     "did the same work": wrong_digest_unlisted,

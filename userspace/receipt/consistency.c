@@ -45,6 +45,8 @@ static void check_cell(const struct ledger *ledger, const struct ledger_cell *ce
 	if (cell->runs->len < due && !excused)
 		fault(faults, "raw.cells[%zu]: %s at n = %lld has %u of its %lld runs", cell->index,
 		      cell->row->name, cell->n, cell->runs->len, due);
+	if (ledger->campaign && !excused)
+		check_footprint(ledger, cell, faults);
 	if (ledger->campaign && 2.0 * cell->n * cell->iters != cell->units)
 		fault(faults, "raw.cells[%zu].units: is not 2 x n x iters", cell->index);
 	if (ledger_is(ledger, "marginal") && cell->iters != cell->units)

@@ -20,6 +20,10 @@ void fault(struct faults *faults, const char *format, ...) __attribute__((format
 /* The runs against the schedule, the clock, the digests and their own parts. */
 void check_consistency(const struct ledger *ledger, struct faults *faults);
 bool gives_digests(const struct ledger_row *row);
+/* A finished cell's VmHWM is kept from its first so many repeats. */
+#define FOOTPRINT_REPEATS 3
+void check_footprint(const struct ledger *ledger, const struct ledger_cell *cell,
+		     struct faults *faults);
 /* Readings against their second source. */
 void check_witnesses(const struct ledger *ledger, struct faults *faults);
 bool witness_disagrees(const struct ledger_run *run, const struct ledger_column *column);

@@ -3,6 +3,7 @@
 
 #include "base/document.h"
 #include "receipt/derive.h"
+#include "receipt/faults.h"
 #include "receipt/statistics.h"
 
 /* The slopes between all pairs of points with different n. Their median is Theil and Sen's slope.
@@ -99,4 +100,21 @@ void derive_footprint(const struct ledger *ledger, json_t *derived)
 							value_at(row->declared, "record_bytes"),
 							"image", image, "process", process));
 	}
+}
+
+/* One point left out could resolve a slope that straddles zero. */
+void check_footprint(const struct ledger *ledger, const struct ledger_cell *cell,
+		     struct faults *faults)
+{
+	json_int_t due = MIN(FOOTPRINT_REPEATS, integer_at(ledger_pass(ledger, 0), "repeats"));
+	const GArray *places = cell->row->footprint;
+	json_int_t count = 0;
+
+	for (size_t i = 0; i < places->len; i++)
+		count += cell->n == integer_at(json_array_get(value_at(ledger->raw, "footprint"),
+							      g_array_index(places, size_t, i)),
+					       "n");
+	if (text_is(cell->row->declared, "driver", "lines") && count != due)
+		fault(faults, "raw.footprint: %s at n = %lld has %lld points, not %lld",
+		      cell->row->name, cell->n, count, due);
 }

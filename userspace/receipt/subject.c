@@ -139,6 +139,17 @@ static bool features_reviewed(const json_t *features, const json_t *reviewed)
 	return false;
 }
 
+static bool was_hashed(const struct ledger_cell *cell)
+{
+	json_t *build;
+	size_t i;
+
+	json_array_foreach(value_at(cell->row->json, "builds"), i, build)
+		if (integer_at(build, "n") == cell->n)
+			return true;
+	return false;
+}
+
 static void check_image(const struct ledger *ledger, const struct ledger_row *row,
 			const json_t *reviewed, struct faults *faults)
 {
@@ -153,9 +164,14 @@ static void check_image(const struct ledger *ledger, const struct ledger_row *ro
 		fault(faults,
 		      "raw.rows[%zu].toolchain.version: %s was not built by the reviewed toolchain",
 		      row->index, row->name);
-	if (!json_array_size(builds))
-		fault(faults, "raw.rows[%zu].builds: no image of %s was hashed", row->index,
-		      row->name);
+	for (i = 0; i < row->cells->len; i++) {
+		const struct ledger_cell *cell = row->cells->pdata[i];
+
+		if (cell->runs->len && !was_hashed(cell))
+			fault(faults,
+			      "raw.rows[%zu].builds: no image of %s was hashed for n = %lld",
+			      row->index, row->name, cell->n);
+	}
 	json_array_foreach(builds, i, build) {
 		const char *after = text_at(build, "sha256_after");
 

@@ -13,9 +13,9 @@
 #include "measure/schedule.h"
 #include "measure/sentinel.h"
 #include "measure/simulated.h"
+#include "receipt/faults.h"
 
 #define RDTSC_COLUMN "rdtsc_ticks"
-#define FOOTPRINT_REPEATS 3
 
 struct timing {
 	const struct campaign *campaign;
