@@ -269,7 +269,8 @@ def test_a_control_that_contradicts_its_receipt_is_neither_admitted_nor_printed(
     assert kcost("report", "r.json", status=1).stdout == ""
 
 
-@pytest.mark.parametrize("hybrid, cpu, holds", [(True, 3, True), (True, 9, False), (False, 9, True)])
+@pytest.mark.parametrize("hybrid, cpu, holds",
+                         [(True, 3, True), (True, 9, False), (False, 9, True)])
 def test_on_a_hybrid_cpu_a_control_holds_only_where_the_rows_ran(hybrid, cpu, holds):
     raw = campaign(slope=1, cpu=cpu)["raw"]
     raw["sources"]["pmu"] = {"hybrid": hybrid}
