@@ -104,18 +104,27 @@ bool kcost_machine_is_guest(void)
 	return false;
 }
 
-/* Arm names no model, and does not tell user mode whether it runs under a hypervisor. */
+/* Arm does not tell user mode of a hypervisor, but a made-up board gives one away. */
+static json_t *hypervisor(void)
+{
+	char board[64];
+
+	kcost_read_text(board, sizeof(board), "/sys/firmware/devicetree/base/compatible");
+	return strcmp(board, "linux,dummy-virt") ? json_null() : json_string(board);
+}
+
+/* Arm names no model. */
 static void describe_cpu(const char *cpuinfo, json_t *host)
 {
 	json_object_update_new(
 		host,
-		json_pack("{so so so so so sn sn ss}", "cpu_model",
+		json_pack("{so so so so so sn so ss}", "cpu_model",
 			  file_text("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1"),
 			  "cpu_vendor", field_text(cpuinfo, "CPU implementer"), "family",
 			  field_number(cpuinfo, "CPU architecture"), "model",
 			  field_number(cpuinfo, "CPU part"), "stepping",
 			  field_number(cpuinfo, "CPU revision"), "microcode", "hypervisor",
-			  "interrupt_return", "eret"));
+			  hypervisor(), "interrupt_return", "eret"));
 }
 #endif
 
