@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import cell
+from harness import cell, subject
 
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "status=none", "count={iters}"]
 FIXED = ["--iters", 100, "-r", 5]
@@ -102,6 +102,14 @@ def test_an_assembly_loop_gets_its_exact_simulated_count(kcost):
     receipt = simulate(kcost, 100000, "./loop", "{iters}")
     assert cell(receipt, "instructions")["marginal"] == 5
     assert cell(receipt, "cond_branches")["marginal"] == 1
+
+
+def test_work_before_an_exec_is_not_left_out_of_a_simulated_price(kcost):
+    wrapper = f"exec {subject('known_loop')} {{iters}}"
+    assert cell(simulate(kcost, 100000, "sh", "-c", wrapper), "instructions")["marginal"] == 2
+    loop = "i=0; while [ $i -lt {iters} ]; do i=$((i + 1)); done; "
+    receipt = simulate(kcost, 20, "sh", "-c", loop + wrapper)
+    assert cell(receipt, "instructions")["verdict"] == "NOT_MEASURED"
 
 
 def test_work_in_forked_copies_is_not_simulated_wrongly(kcost):

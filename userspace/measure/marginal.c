@@ -21,7 +21,7 @@ struct subject {
 	char *const *words;
 	const char *row;
 	bool simulated_before;
-	json_int_t forked_instructions;
+	json_int_t forked_instructions, prelude_instructions;
 };
 
 static char **with_iters(char *const *words, json_int_t iters)
@@ -68,6 +68,21 @@ static int time_once(void *context, json_int_t iters, double *seconds)
 	return 0;
 }
 
+/* A wrapper such as env costs about the same at every size, so leaving it out is harmless. */
+static int check_prelude(struct subject *subject, char *const *argv, json_t *run)
+{
+	SIMULATION_AUTO struct simulation prelude = { 0 };
+	json_int_t before = subject->prelude_instructions;
+
+	KCOST_TRY(simulation_prepare_prelude(argv, &prelude));
+	KCOST_TRY(run_to_success(subject, prelude.argv, integer_at(run, "iters"), NULL));
+	KCOST_TRY(simulation_count_prelude(&prelude, &subject->prelude_instructions));
+	if (before && llabs(subject->prelude_instructions - before) > before / 200)
+		simulation_drop(run, "some of the work comes before an exec, at which cachegrind "
+				     "forgets its counts");
+	return 0;
+}
+
 static int simulate(struct subject *subject, char *const *argv, json_t *run)
 {
 	SIMULATION_AUTO struct simulation simulation = { 0 };
@@ -85,7 +100,7 @@ static int simulate(struct subject *subject, char *const *argv, json_t *run)
 				     "cachegrind cannot count apart from their parent");
 	subject->simulated_before = true;
 	subject->forked_instructions = simulation.forked_instructions;
-	return 0;
+	return simulation.replaced_itself ? check_prelude(subject, argv, run) : 0;
 }
 
 static int measure(void *context, json_t *run, bool simulated)

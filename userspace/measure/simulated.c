@@ -71,8 +71,8 @@ void simulated_declare(json_t *raw)
 	json_object_set_new(raw, "counters", json_string("simulated"));
 }
 
-int simulation_prepare(char *const *command, const json_t *valgrind_options,
-		       struct simulation *simulation)
+static int prepare(const char *const *tool, const char *output_option, char *const *command,
+		   const json_t *valgrind_options, struct simulation *simulation)
 {
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
 	g_autoptr(GError) error = NULL;
@@ -88,18 +88,32 @@ int simulation_prepare(char *const *command, const json_t *valgrind_options,
 	if (kcost_invoker(&user, &group) && chown(simulation->folder, user, group))
 		return kcost_fail(KCOST_SYSTEM, "cannot hand over %s: %m", simulation->folder);
 
-	g_autofree char *counts =
-		g_strdup_printf("--cachegrind-out-file=%s/%%p", simulation->folder);
+	g_autofree char *counts = g_strdup_printf("%s=%s/%%p", output_option, simulation->folder);
 	g_autofree char *log = g_strdup_printf("--log-file=%s/%%p.log", simulation->folder);
 
-	g_strv_builder_addv(argv, (const char **)valgrind);
+	g_strv_builder_addv(argv, (const char **)tool);
 	json_array_foreach(valgrind_options, i, option)
 		g_strv_builder_add(argv, json_string_value(option));
 	g_strv_builder_add_many(argv, counts, log, "--", NULL);
 	g_strv_builder_addv(argv, (const char **)command);
 	simulation->argv = g_strv_builder_end(argv);
+	simulation->program = command[0];
 	simulation->begin_ns = kcost_raw_now_ns();
 	return 0;
+}
+
+int simulation_prepare(char *const *command, const json_t *valgrind_options,
+		       struct simulation *simulation)
+{
+	return prepare(valgrind, "--cachegrind-out-file", command, valgrind_options, simulation);
+}
+
+int simulation_prepare_prelude(char *const *command, struct simulation *simulation)
+{
+	static const char *const callgrind[] = { "valgrind", "--tool=callgrind",
+						 "--dump-before=execve", "--vgdb=no", NULL };
+
+	return prepare(callgrind, "--callgrind-out-file", command, NULL, simulation);
 }
 
 static char **words_after(const char *text, const char *label)
@@ -136,12 +150,33 @@ static int add_profile(const char *path, json_int_t *totals)
 }
 
 /* valgrind greets each program that it starts, and is told to keep silent in a forked copy. */
-static bool was_executed(const char *path)
+static bool read_greeting(const char *path, struct simulation *simulation)
 {
 	g_autofree char *log_path = g_strconcat(path, ".log", NULL);
+	g_autofree char *our_child = g_strdup_printf("== Parent PID: %d\n", getpid());
+	g_autofree char *as_started = g_strdup_printf("== Command: %s ", simulation->program);
 	g_autofree char *log = NULL;
 
-	return g_file_get_contents(log_path, &log, NULL, NULL) && strstr(log, "== Command: ");
+	if (!g_file_get_contents(log_path, &log, NULL, NULL) || !strstr(log, "== Command: "))
+		return false;
+	simulation->replaced_itself |= strstr(log, our_child) && !strstr(log, as_started);
+	return true;
+}
+
+int simulation_count_prelude(const struct simulation *simulation, json_int_t *instructions)
+{
+	json_int_t totals[KCOST_COUNT(simulated)] = { 0 };
+	g_autoptr(GDir) folder = g_dir_open(simulation->folder, 0, NULL);
+
+	/* What is dumped before an exec is called PID.1, PID.2 and so on. */
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		g_autofree char *path = g_build_filename(simulation->folder, name, NULL);
+
+		if (strchr(name, '.') && !g_str_has_suffix(name, ".log"))
+			KCOST_TRY(add_profile(path, totals));
+	}
+	*instructions = totals[0];
+	return 0;
 }
 
 int simulation_record(struct simulation *simulation, json_t *run)
@@ -155,7 +190,8 @@ int simulation_record(struct simulation *simulation, json_t *run)
 		g_autofree char *path = g_build_filename(simulation->folder, name, NULL);
 
 		if (!g_str_has_suffix(name, ".log"))
-			KCOST_TRY(add_profile(path, was_executed(path) ? totals : forked));
+			KCOST_TRY(add_profile(path,
+					      read_greeting(path, simulation) ? totals : forked));
 	}
 	if (!totals[0])
 		return kcost_fail(KCOST_SUBJECT_FAILED,

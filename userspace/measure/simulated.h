@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 #include "lib/scope.h"
 
@@ -16,11 +17,13 @@ void simulated_declare(json_t *raw);
 /* One run under cachegrind. */
 struct simulation {
 	char **argv; /* start this in place of the command */
+	const char *program;
 	char *folder;
 	json_int_t begin_ns;
 	/* Of children that forked without exec. They start from their parent's count, so are left
 	 * out. */
 	json_int_t forked_instructions;
+	bool replaced_itself; /* by an exec, at which cachegrind forgets what it has counted */
 };
 
 #define SIMULATION_AUTO KCOST_CLEANUP(simulation_end)
@@ -31,6 +34,10 @@ int simulation_prepare(char *const *command, const json_t *valgrind_options,
 
 /* After the command's exit: writes the edges, and the sum over its processes, into the run. */
 int simulation_record(struct simulation *simulation, json_t *run);
+
+/* Another run, under callgrind, which can count a command's instructions up to its exec. */
+int simulation_prepare_prelude(char *const *command, struct simulation *simulation);
+int simulation_count_prelude(const struct simulation *simulation, json_int_t *instructions);
 
 /* Makes a recorded run's simulated readings absent. */
 void simulation_drop(json_t *run, const char *why);
