@@ -42,7 +42,7 @@ def test_a_signal_keeps_the_finished_runs_and_leaves_no_process(kcost, command, 
     assert files(kcost) == ["r.json", "r.json.partial", "runs", "stalled"]
     assert (kcost.folder / "r.json").read_text() == "earlier"
     partial = json.loads((kcost.folder / "r.json.partial").read_text())
-    assert len(partial["raw"]["runs"]) >= 6 and partial["derived"]["standing"] == "SMOKE"
+    assert len(partial["raw"]["runs"]) == 6 and partial["derived"]["standing"] == "SMOKE"
 
 
 @pytest.mark.parametrize("delay_ms", [0, 1, 2, 4, 8, 16, 32, 64])

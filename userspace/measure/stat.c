@@ -4,6 +4,7 @@
 #include "base/document.h"
 #include "lib/error.h"
 #include "measure/schedule.h"
+#include "measure/stop.h"
 
 static int measure(void *context, json_t *run, bool simulated)
 {
@@ -12,6 +13,10 @@ static int measure(void *context, json_t *run, bool simulated)
 
 	(void)simulated;
 	KCOST_TRY(command_measure(&plan->command, run, &process));
+	/* A lone run may be meant to end by Ctrl-C. Among repeats, one cut short is not a sample.
+	 */
+	if (plan->repeats > 1)
+		KCOST_TRY(stop_check());
 	if (run && process.exit_status) {
 		plan->exit_status = process.exit_status;
 		plan->signal = process.signal;
