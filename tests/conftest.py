@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +13,9 @@ import pytest
 from harness import BUILD, NOBODY, ROOT, Kcost
 
 os.environ["KCOST_CACHE"] = str(BUILD / "tests" / "cache")
+# A shell's background job ignores SIGINT, and kcost would rightly do the same.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -23,9 +23,7 @@ def files(kcost):
 def start(kcost, *arguments, **options):
     return subprocess.Popen(kcost.command(*arguments), cwd=kcost.folder, text=True,
                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.PIPE, start_new_session=True,
-                            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-                            **options)
+                            stderr=subprocess.PIPE, start_new_session=True, **options)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
