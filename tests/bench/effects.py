@@ -38,7 +38,7 @@ def bystanders():
 
     What a syscall gains in a process that is not being measured, while a tool watches another.
     """
-    _, *costs = added(7, ["getppid", 1000], beside_kcost, behind(*floor_command("return")),
+    _, *costs = added(7, ["getppid", 3000], beside_kcost, behind(*floor_command("return")),
                       syscount(to_subject=False), bpftrace(to_subject=False), after_kcost)
     names = ["`kcost stat`", "floor: empty programs", "`syscount -L -p`", "bpftrace",
              "after kcost has ended"]
@@ -81,10 +81,10 @@ def disturbance():
     yield paragraph(f"""A subject that makes many syscalls is slowed, and kcost says so when it
                     puts the probes' share of the CPU time above {100 * NOTED_ABOVE:.0f} %.""")
     yield table(["Subject's step", "Unwatched", "The probes' share, measured", "kcost's note"], [
-        slowdown_line("a syscall", "compute", 3000, 0),
-        slowdown_line("1,000 multiplications and a syscall", "compute", 500, 1000),
-        slowdown_line("20,000 multiplications and a syscall", "compute", 30, 20000),
-        slowdown_line("two switches and four syscalls", "round-trip", 150)])
+        slowdown_line("a syscall", "compute", 10000, 0),
+        slowdown_line("1,000 multiplications and a syscall", "compute", 2500, 1000),
+        slowdown_line("20,000 multiplications and a syscall", "compute", 150, 20000),
+        slowdown_line("two switches and four syscalls", "round-trip", 500)])
 
 
 def corrected_ns(result):
@@ -109,9 +109,9 @@ def accuracy():
     [calibrated errors](probes.md#calibration). The calibration itself uses `getppid`.
     """
     yield table(["Loop", "CPU time", "`sys_ns`", "Corrected", "Target"], [
-        accuracy_line("`getppid`", "getppid", 7000),
-        accuracy_line("`read` of 1 byte", "read", 5000, 1),
-        accuracy_line("`read` of 256 KiB", "read", 100, 1 << 18)])
+        accuracy_line("`getppid`", "getppid", 15000),
+        accuracy_line("`read` of 1 byte", "read", 15000, 1),
+        accuracy_line("`read` of 256 KiB", "read", 800, 1 << 18)])
 
 
 def events_line(mode, tasks):
@@ -123,7 +123,7 @@ def events_line(mode, tasks):
 
 
 def scale_line(name, mode, tasks):
-    _, cost = added(3 if tasks > 100 else 7, [mode, max(tasks, 2000), tasks], kcost())
+    _, cost = added(3 if tasks > 100 else 7, [mode, 10000, tasks], kcost())
     return [name, cost.spread(duration),
             *events_line("children" if mode == "children" else "threads", tasks)]
 

@@ -13,7 +13,7 @@
 #include "lib/scope.h"
 #include "tests/bench/bench.h"
 
-#define STEPS 100
+#define STEPS 20
 #define STACK_BYTES (1 << 17)
 
 static long batches, size, tasks;

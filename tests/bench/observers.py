@@ -11,7 +11,7 @@ from pathlib import Path
 from rounds import KCOST, PROGRAMS, figures, run
 
 LOOPS = PROGRAMS / "loops"
-STEPS = 100  # in one batch of loops.c
+STEPS = 20  # in one batch of loops.c
 BPFTRACE_SYSCALLS = """
 tracepoint:raw_syscalls:sys_enter /pid == $1/ { @start[tid] = nsecs; }
 tracepoint:raw_syscalls:sys_exit /pid == $1 && @start[tid]/ { @ns = stats(nsecs - @start[tid]); }

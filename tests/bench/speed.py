@@ -87,7 +87,7 @@ def syscalls():
     and that only read the clock, which timing takes.
     """
     alone, counter, tracer, ours, breakdown, empty, clock = added(
-        11, ["getppid", 1000], syscount(), bpftrace(), kcost(), kcost("--breakdown"),
+        11, ["getppid", 3000], syscount(), bpftrace(), kcost(), kcost("--breakdown"),
         behind(*floor_command("return")), behind(*floor_command("clock")))
     yield table(HEADING, [
         ["the syscall, unwatched", duration(alone.median)],
@@ -108,7 +108,7 @@ def switches():
     cost is included. perf only counts the events; kcost times them too.
     """
     alone, same, fewest, ours, empty, clock = (round_trip / 2 for round_trip in added(
-        7, ["round-trip", 150], behind(*perf_stat(perf_events())),
+        7, ["round-trip", 500], behind(*perf_stat(perf_events())),
         behind(*perf_stat(COUNTS_ALONE)), kcost(), behind(*floor_command("return")),
         behind(*floor_command("clock"))))
     yield table(HEADING, [
