@@ -14,8 +14,6 @@ from rounds import (KCOST, Series, duration, in_turns, megabytes, paragraph, per
                     table, usage, verdict)
 from speed import added
 
-NOTED_ABOVE = 0.03
-
 
 def after_kcost(*command):
     kcost()("true")
@@ -74,17 +72,19 @@ def disturbance():
 
     The time of each reference row's window at n = 8, per K, with the probes and without.
     """
-    probed, unprobed = in_turns(7, row_times, partial(row_times, "--no-probes"))
+    probed, unprobed = in_turns(5, row_times, partial(row_times, "--no-probes"))
     yield table(["Row", "Without", "With, as a ratio"],
                 [[f"`{name}`", duration(unprobed[name].median),
                   (probed[name] / unprobed[name]).spread(ratio)] for name in next(iter(probed))])
-    yield paragraph(f"""A subject that makes many syscalls is slowed, and kcost says so when it
-                    puts the probes' share of the CPU time above {100 * NOTED_ABOVE:.0f} %.""")
+    yield paragraph("""A subject that enters the kernel often is slowed. kcost says so when the
+                    timing of its syscalls takes over 3 % of its CPU time. The note leaves out
+                    switches, and page faults, which `--no-probes` counts at much the same cost.""")
     yield table(["Subject's step", "Unwatched", "The probes' share, measured", "kcost's note"], [
         slowdown_line("a syscall", "compute", 10000, 0),
         slowdown_line("1,000 multiplications and a syscall", "compute", 2500, 1000),
         slowdown_line("20,000 multiplications and a syscall", "compute", 150, 20000),
-        slowdown_line("two switches and four syscalls", "round-trip", 500)])
+        slowdown_line("two switches and four syscalls", "round-trip", 500),
+        slowdown_line("a page fault", "fault", 1000)])
 
 
 def corrected_ns(result):
@@ -94,7 +94,7 @@ def corrected_ns(result):
 
 
 def accuracy_line(name, *loop):
-    alone, watched = in_turns(11, partial(usage, LOOPS, *loop), partial(kcost(), LOOPS, *loop))
+    alone, watched = in_turns(7, partial(usage, LOOPS, *loop), partial(kcost(), LOOPS, *loop))
     share = Series(map(corrected_ns, watched)) / alone["cpu_ns"]
     return [name, duration(alone["cpu_ns"].median),
             ratio((watched["readings"]["sys_ns"] / alone["cpu_ns"]).median), share.spread(ratio),
@@ -148,10 +148,13 @@ def campaign():
     """
     run(KCOST, "gate")
     (own,) = in_turns(3, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
+    (audit,) = in_turns(5, partial(usage, KCOST, "verify", "receipt.json", statuses=(0, 1)))
     share = own["cpu_ns"] / own["ns"]
     yield table(["", "Measured", "Target"], [
         ["length", own["ns"].spread(duration), verdict("30 s", own["ns"].median <= 30e9)],
         ["kcost's CPU time, as a share of that", share.spread(percent),
          verdict("5 %", share.median <= 0.05)],
         ["kcost's peak memory", own["bytes"].spread(megabytes),
-         verdict("32 MB", own["bytes"].median <= 32e6)]])
+         verdict("32 MB", own["bytes"].median <= 32e6)],
+        [f"`kcost verify` of its receipt, {megabytes(os.path.getsize('receipt.json'))}",
+         audit["ns"].spread(duration)]])

@@ -21,6 +21,7 @@ static double *each_ns;
 static void (*step)(void);
 static int zeros, there[2], back[2];
 static char buffer[1 << 20];
+static volatile char *untouched;
 static cpu_set_t allowed;
 static pthread_barrier_t all_alive;
 
@@ -44,6 +45,12 @@ static void compute_then_call(void)
 		__asm__ volatile("" : "+r"(value));
 	}
 	cheapest_syscall();
+}
+
+static void touch_page(void)
+{
+	*untouched = 1;
+	untouched += size;
 }
 
 static void round_trip(void)
@@ -75,6 +82,18 @@ static void alone(void)
 {
 	pin(0);
 	time_share(0);
+}
+
+static void with_pages(void)
+{
+	void *pages;
+
+	size = sysconf(_SC_PAGESIZE);
+	pages = mmap(NULL, batches * STEPS * size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	require(pages != MAP_FAILED, "no memory");
+	madvise(pages, batches * STEPS * size, MADV_NOHUGEPAGE);
+	untouched = pages;
+	alone();
 }
 
 static void with_echo(void)
@@ -157,7 +176,7 @@ static const struct {
 	{ "getppid", cheapest_syscall, alone },	     { "read", read_zeros, alone },
 	{ "compute", compute_then_call, alone },     { "round-trip", round_trip, with_echo },
 	{ "threads", cheapest_syscall, in_threads }, { "children", cheapest_syscall, in_children },
-	{ "cpus", cheapest_syscall, on_cpus },
+	{ "fault", touch_page, with_pages },	     { "cpus", cheapest_syscall, on_cpus },
 };
 
 int main(int argc, char **argv)

@@ -134,7 +134,9 @@ def start_ups(rounds, *commands):
 def start():
     """Start to exit
 
-    Wall time and peak resident memory around the command `true`, with the table printed.
+    Wall time and peak resident memory around the command `true`, with the table printed. `make`
+    links kcost's libraries statically where they have archives; `make STATIC=` and the Debian
+    packages keep them shared, and start more slowly.
     """
     same, fewest, ours, empty = start_ups(5, perf_stat(perf_events()), perf_stat(COUNTS_ALONE),
                                           [KCOST, "stat", "--"], floor_command("return"))
