@@ -20,10 +20,9 @@
 #define PICK(random, count) g_rand_int_range(random, 0, count)
 
 static const char odd_values[] = "[0, 1, 2, 3, 4, -1, 2.0, 0.5, 1e308, 1073741824, "
-				 "9007199254740991, 9223372036854775807, null,"
-				 " true, false, \"\", \"%s%n\", \"a.b: c\", \"\\u001b[2J<b>\", "
-				 "\"instructions\", \"campaign\","
-				 " \"stat\", \"marginal\", \"control\", \"regions\", "
+				 "9007199254740991, 9223372036854775807, null, true, false, "
+				 "\"\", \"%s%n\", \"a.b: c\", \"\\u001b[2J<b>\", \"instructions\", "
+				 "\"campaign\", \"stat\", \"marginal\", \"control\", \"regions\", "
 				 "\"simulated\", \"kernel\", \"ns\", [], {}, [1]]";
 static const char *const odd_keys[] = {
 	"why",	"error",   "skipped", "interrupted", "pass",

@@ -7,9 +7,8 @@
 #include <stdint.h>
 
 #define FAKE_NO_EVENT UINT64_MAX
-#define FAKE_OTHER_RATE                                                          \
-	3 /* what a turn of work adds to any event but instructions and branches \
-	   */
+/* What a turn of work adds to any event but instructions and branches. */
+#define FAKE_OTHER_RATE 3
 
 enum fake_core {
 	FAKE_BIG,

@@ -1,47 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/document.h"
 
-#include <fcntl.h>
 #include <glib.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/files.h"
 #include "lib/error.h"
 #include "lib/scope.h"
-
-static int too_large(const char *path, size_t limit)
-{
-	g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-
-	return kcost_fail(KCOST_BAD_INPUT, "%s is over the limit of %s; is it the right file?",
-			  path, size);
-}
-
-int file_read(const char *path, size_t limit, char **text, size_t *size)
-{
-	KCOST_AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-	g_autoptr(GString) content = g_string_new(NULL);
-	struct stat status;
-	char block[1 << 16];
-	ssize_t got;
-
-	if (fd < 0 || fstat(fd, &status))
-		return kcost_fail(KCOST_BAD_INPUT, "cannot read %s: %m; check the path", path);
-	if ((size_t)status.st_size > limit && S_ISREG(status.st_mode))
-		return too_large(path, limit);
-	while ((got = read(fd, block, sizeof(block))) > 0) {
-		g_string_append_len(content, block, got);
-		if (content->len > limit)
-			return too_large(path, limit);
-	}
-	if (got < 0)
-		return kcost_fail(KCOST_BAD_INPUT, "cannot read %s: %m; check the path", path);
-	if (size)
-		*size = content->len;
-	*text = g_string_free(g_steal_pointer(&content), FALSE);
-	return 0;
-}
 
 static const char *syntax_remedy(const json_error_t *error)
 {
@@ -83,6 +49,18 @@ int document_load(const char *path, size_t limit, json_t **document)
 	return 0;
 }
 
+char *document_canonical(const json_t *document)
+{
+	return json_dumps(document, JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+char *document_sha256(const json_t *document)
+{
+	KCOST_AUTO_FREE char *text = document_canonical(document);
+
+	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 json_t *value_at(const json_t *object, const char *path)
 {
 	for (const char *dot; (dot = strchr(path, '.')); path = dot + 1)
@@ -112,6 +90,28 @@ bool true_at(const json_t *object, const char *path)
 	const json_t *value = value_at(object, path);
 
 	return json_is_true(value);
+}
+
+bool text_is(const json_t *object, const char *path, const char *text)
+{
+	return !g_strcmp0(text_at(object, path), text);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char **sorted_keys(const json_t *object)
+{
+	const char **keys = g_new0(const char *, json_object_size(object) + 1), *key;
+	size_t count = 0;
+	json_t *value;
+
+	json_object_foreach((json_t *)object, key, value)
+		keys[count++] = key;
+	qsort(keys, count, sizeof(*keys), by_text);
+	return keys;
 }
 
 json_t *array_under(json_t *object, const char *key)
@@ -146,6 +146,28 @@ bool has_text(const json_t *array, const char *text)
 
 	json_array_foreach(array, i, item)
 		if (text && !g_strcmp0(json_string_value(item), text))
+			return true;
+	return false;
+}
+
+static bool is_subset(const json_t *part, const json_t *whole)
+{
+	json_t *text;
+	size_t i;
+
+	json_array_foreach(part, i, text)
+		if (!has_text(whole, json_string_value(text)))
+			return false;
+	return true;
+}
+
+bool has_text_set(const json_t *sets, const json_t *texts)
+{
+	json_t *set;
+	size_t i;
+
+	json_array_foreach(sets, i, set)
+		if (is_subset(texts, set) && is_subset(set, texts))
 			return true;
 	return false;
 }

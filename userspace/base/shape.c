@@ -7,8 +7,6 @@
 
 #include "lib/error.h"
 
-#define LARGEST_EXACT ((1LL << 53) - 1)
-
 /* A chain up to the root, spelled out only when something is wrong. */
 struct place {
 	const struct place *parent;
@@ -43,9 +41,9 @@ __attribute__((format(printf, 2, 3))) static int refuse(const struct place *plac
 	return kcost_fail(KCOST_BAD_INPUT, "%s", text->str);
 }
 
-static bool is_whole_real(const json_t *value)
+bool is_whole_real(const json_t *value)
 {
-	return json_is_real(value) && fabs(json_real_value(value)) <= LARGEST_EXACT &&
+	return json_is_real(value) && fabs(json_real_value(value)) <= LARGEST_INTEGER &&
 	       json_real_value(value) == trunc(json_real_value(value));
 }
 
@@ -74,7 +72,7 @@ static const char *type_wanted(const json_t *value, enum shape_type type)
 static int check_range(json_int_t amount, const char *what, const struct shape *shape,
 		       const struct place *place)
 {
-	json_int_t max = shape->max ? shape->max : LARGEST_EXACT;
+	json_int_t max = shape->max ? shape->max : LARGEST_INTEGER;
 
 	if (amount < shape->min)
 		return refuse(place, "%s %lld; the least is %lld", what, amount, shape->min);

@@ -5,6 +5,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+/* The largest integer that every JSON tool keeps exact. */
+#define LARGEST_INTEGER ((1LL << 53) - 1)
+
 enum shape_type {
 	SHAPE_ANY,
 	SHAPE_TEXT,
@@ -25,10 +28,13 @@ struct shape {
 	bool optional;
 	bool nullable;
 	bool open; /* an object that may have other keys too */
-	/* Of an integer, or of a length. A max of 0 means 2^53 - 1. */
+	/* Of an integer, or of a length. A max of 0 means LARGEST_INTEGER. */
 	json_int_t min, max;
 	const char *const *choices; /* of a text, ending in NULL */
 };
+
+/* A real such as 2.0, which stands for an integer. */
+bool is_whole_real(const json_t *value);
 
 /* Fails with KCOST_BAD_INPUT, naming the file, the place in it, and what belongs there. */
 int shape_check(json_t *value, const struct shape *shape, const char *file);

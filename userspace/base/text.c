@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/text.h"
 
-#include <glib.h>
-#include <stdarg.h>
 #include <string.h>
 
 json_t *text_json(const char *bytes)
@@ -14,11 +12,7 @@ json_t *text_json(const char *bytes)
 
 json_t *text_jsonf(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *text = TEXT_FORMATTED(format);
 	return text_json(text);
 }
 

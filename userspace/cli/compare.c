@@ -114,11 +114,10 @@ int cmd_compare(int argc, char **argv)
 {
 	static const struct argp parser = {
 		options, parse, "BEFORE.json AFTER.json",
-		"Shows how each cost changed between two receipts of one kind, with an interval "
-		"that "
-		"allows for drift between runs.\v"
-		"Exit status: 0 within the limit, 1 past it, 2 bad usage or input, or nothing to "
-		"judge.\n\n"
+		"Shows how each cost changed between two receipts of one kind, "
+		"with an interval that allows for drift between runs.\v"
+		"Exit status: 0 within the limit, 1 past it, "
+		"2 bad usage or input, or nothing to judge.\n\n"
 		"Examples:\n"
 		"  kcost compare main.json branch.json\n"
 		"  kcost compare main.json branch.json --fail-above 2 --judge instructions,syscalls"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <glib.h>
-#include <sys/stat.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "lib/error.h"
@@ -121,23 +121,16 @@ static const struct argp control_argp = {
 	control_options,
 	parse,
 	NULL,
-	"Measure what an interrupt adds to the user-domain counters: the control of F-KC-6."
-	"\vA loop with known counts runs under injected interrupts, and each counter is regressed "
-	"on "
-	"the interrupts observed. A probe then reads the counter inside each interrupt, to tell "
-	"its delivery from its return. Every verdict is a result, and exits with 0.\n\n"
+	"Measure what an interrupt adds to the user-domain counters: the control of F-KC-6.\v"
+	"A loop with known counts runs under injected interrupts, and each counter is "
+	"regressed on the interrupts observed. A probe then reads the counter inside each "
+	"interrupt, to tell its delivery from its return. Every verdict is a result, "
+	"and exits with 0.\n\n"
 	"Examples:\n"
 	"  sudo kcost control -o control.json\n"
 	"  kcost control --rates 500,1000,2000,4000\n"
 	"  kcost control --from observations.json",
 };
-
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
-
-	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
 
 static int import(const struct request *request, json_t *raw)
 {

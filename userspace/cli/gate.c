@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
-#include <stdarg.h>
 
 #include "base/document.h"
 #include "base/text.h"
@@ -9,6 +8,7 @@
 #include "measure/campaign/gate.h"
 #include "measure/campaign/subject.h"
 #include "measure/stop.h"
+#include "receipt/rules.h"
 
 static const struct argp parser = {
 	.args_doc = "[CAMPAIGN.json]",
@@ -23,11 +23,7 @@ static const struct argp parser = {
 
 __attribute__((format(printf, 1, 2))) static void print_line(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *line = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *line = TEXT_FORMATTED(format);
 
 	g_autofree char *visible = text_visible(line);
 
@@ -111,7 +107,6 @@ static void print_row(const json_t *row, const json_t *gates)
 
 static void print_gates(const json_t *raw)
 {
-	static const char *const required[] = { "skip-copy-out", "skip-generation-check" };
 	const json_t *gates = value_at(raw, "gates"), *row;
 	size_t i;
 
@@ -120,11 +115,11 @@ static void print_gates(const json_t *raw)
 		return;
 	json_array_foreach(value_at(raw, "rows"), i, row)
 		print_row(row, gates);
-	for (i = 0; i < KCOST_COUNT(required); i++)
-		if (!find_by_text(gates, "mutant", required[i]))
+	for (const char *const *mutant = required_mutants; *mutant; mutant++)
+		if (!find_by_text(gates, "mutant", *mutant))
 			print_line(
 				"mutant %s was tried in no row, and an admitted receipt needs it",
-				required[i]);
+				*mutant);
 	fflush(stdout);
 }
 

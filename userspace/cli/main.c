@@ -79,8 +79,7 @@ static void survive_closed_pipes(void)
 		signal(SIGPIPE, SIG_IGN);
 }
 
-/* Or a pipe of kcost's would land on a closed standard stream. The subject finds it closed again.
- */
+/* Keeps kcost's pipes off a closed standard stream. The subject finds it closed again. */
 static void occupy_standard_streams(void)
 {
 	for (int fd = 0; fd < 3; fd++)

@@ -49,10 +49,9 @@ static void split_commands(struct argp_state *state, char **words, struct margin
 	for (size_t i = 0; i < plan->count; i++)
 		if (!takes_iters(plan->commands[i]))
 			argp_error(state,
-				   "command %zu has no " ITERS_PLACEHOLDER
-				   "; put it where the command "
-				   "takes its count, or use `kcost stat` to measure it whole",
-				   i + 1);
+				   "command %zu has no %s; put it where the command takes "
+				   "its count, or use `kcost stat` to measure it whole",
+				   i + 1, ITERS_PLACEHOLDER);
 }
 
 static error_t parse(int key, char *argument, struct argp_state *state)
@@ -87,11 +86,11 @@ static const struct argp marginal_argp = {
 	marginal_options,
 	parse,
 	"[--] COMMAND... {iters}... [--vs COMMAND...]",
-	"Price one iteration of a command, with its start-up cancelled and the kernel's work "
-	"beside it."
-	"\vThe command runs with {iters} replaced by K, 2K and 4K, and gets a price only where the "
-	"three "
-	"lie on a line. Its output is dropped. Several commands are interleaved and ranked.\n\n"
+	"Price one iteration of a command, with its start-up cancelled "
+	"and the kernel's work beside it.\v"
+	"The command runs with {iters} replaced by K, 2K and 4K, and gets a price "
+	"only where the three lie on a line. Its output is dropped. "
+	"Several commands are interleaved and ranked.\n\n"
 	"Examples:\n"
 	"  kcost marginal -- python3 bench.py {iters}\n"
 	"  kcost marginal -- ./old {iters} --vs ./new {iters}\n"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <glib.h>
-#include <stdarg.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -19,11 +18,7 @@ static void wipe_progress(void)
 
 void say(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *message = TEXT_FORMATTED(format);
 
 	g_autofree char *line = text_visible(message);
 

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/files.h"
 #include "cli/cli.h"
 #include "lib/error.h"
 #include "lib/save.h"
@@ -78,14 +78,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	}
 }
 
-static bool same_file(const char *first, const char *second)
-{
-	struct stat a, b;
-
-	return !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static int write_to(FILE *out, const json_t *receipt, const struct request *request)
 {
 	return (request->full ? report_write_full : report_write)(out, receipt, request->format);
@@ -96,7 +88,7 @@ static int save(const json_t *receipt, const struct request *request)
 	KCOST_AUTO_FREE char *text = NULL;
 	size_t size;
 
-	if (same_file(request->receipt, request->output))
+	if (is_same_file(request->receipt, request->output))
 		return kcost_fail(KCOST_BAD_INPUT, "%s is the receipt itself; give -o another file",
 				  request->output);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/document.h"
+#include "base/files.h"
 #include "cli/campaign.h"
 #include "lib/error.h"
 #include "lib/raw.h"
 #include "lib/save.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/gate.h"
 #include "measure/campaign/timing.h"
 #include "measure/control/control.h"

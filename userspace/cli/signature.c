@@ -3,10 +3,10 @@
 
 #include <glib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "lib/scope.h"
@@ -40,13 +40,11 @@ static void streams_close(struct streams *streams)
 static int streams_open(struct streams *streams, const char *const contents[STREAMS])
 {
 	for (int i = 0; i < STREAMS; i++) {
-		const char *text = contents[i] ?: "";
-		int fd = memfd_create("kcost", MFD_CLOEXEC);
+		int fd = file_in_memory(contents[i] ?: "");
 
-		if (fd >= 0)
-			streams->fds[streams->count++] = fd;
-		if (fd < 0 || pwrite(fd, text, strlen(text), 0) != (ssize_t)strlen(text))
+		if (fd < 0)
 			return kcost_fail(KCOST_SYSTEM, "cannot prepare ssh-keygen's input: %m");
+		streams->fds[streams->count++] = fd;
 	}
 	return 0;
 }
@@ -79,7 +77,7 @@ static int ssh_keygen(const char *const *argv, const char *const contents[STREAM
 
 static char *signed_text(const json_t *receipt)
 {
-	return json_dumps(json_object_get(receipt, "raw"), JSON_SORT_KEYS | JSON_COMPACT);
+	return document_canonical(json_object_get(receipt, "raw"));
 }
 
 int signature_add(json_t *receipt, const char *key_path)

@@ -70,12 +70,11 @@ static const struct argp stat_argp = {
 	stat_options,
 	parse,
 	"[--] COMMAND [ARGUMENT...]",
-	"Count what a command and all its threads and children cost, in user mode and in the "
-	"kernel."
-	"\vThe command keeps its input, output and exit status, and the table goes to stderr. 125 "
-	"means that kcost failed, 126 that the command cannot be executed, 127 that it was not "
-	"found. "
-	"Processes that outlive the command are ended.\n\n"
+	"Count what a command and all its threads and children cost, "
+	"in user mode and in the kernel.\v"
+	"The command keeps its input, output and exit status, and the table goes to stderr. "
+	"125 means that kcost failed, 126 that the command cannot be executed, "
+	"127 that it was not found. Processes that outlive the command are ended.\n\n"
 	"Examples:\n"
 	"  kcost stat -- make\n"
 	"  kcost stat -r 10 -w 2 -o before.json -- xz -kf big.tar\n"

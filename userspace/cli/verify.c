@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
-#include <stdarg.h>
 
 #include "base/document.h"
 #include "base/text.h"
@@ -49,11 +48,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 __attribute__((format(printf, 2, 3))) static void print_line(const char *label, const char *format,
 							     ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *text = TEXT_FORMATTED(format);
 
 	g_autofree char *visible = text_visible(text);
 
@@ -170,11 +165,11 @@ int cmd_verify(int argc, char **argv)
 {
 	static const struct argp parser = {
 		options, parse, "RECEIPT.json",
-		"Recomputes a receipt's figures, checks its readings and judges the falsifiers "
-		"F-KC-1 "
-		"to F-KC-6. It needs no privilege, and runs nothing that the receipt names.\v"
-		"Exit status: 0 sound and not falsified, 1 a finding, 2 bad usage or not a "
-		"receipt.\n\n"
+		"Recomputes a receipt's figures, checks its readings and judges the "
+		"falsifiers F-KC-1 to F-KC-6. It needs no privilege, "
+		"and runs nothing that the receipt names.\v"
+		"Exit status: 0 sound and not falsified, 1 a finding, "
+		"2 bad usage or not a receipt.\n\n"
 		"Examples:\n"
 		"  kcost verify receipt.json\n"
 		"  kcost verify receipt.json --allowed-signers signers --require-admitted"

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/places.h"
 #include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/raw.h"
 #include "lib/scope.h"
-#include "measure/campaign/files.h"
 #include "receipt/ledger.h"
 #include "receipt/profile.h"
 

@@ -18,11 +18,7 @@
 char *host_read(const char *root, const char *path_format, ...)
 {
 	g_autofree char *text = g_malloc(READ_LIMIT);
-	va_list arguments;
-
-	va_start(arguments, path_format);
-	g_autofree char *path = g_strdup_vprintf(path_format, arguments);
-	va_end(arguments);
+	g_autofree char *path = TEXT_FORMATTED(path_format);
 
 	return kcost_read_text(text, READ_LIMIT, "%s%s", root, path) ? g_strdup(text) : NULL;
 }

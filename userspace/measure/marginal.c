@@ -91,8 +91,7 @@ static int simulate(struct subject *subject, char *const *argv, json_t *run)
 	KCOST_TRY(run_to_success(subject, simulation.argv, integer_at(run, "iters"), NULL));
 	KCOST_TRY(simulation_record(&simulation, run));
 
-	/* A wrapper script's subshells cost the same at every size, so leaving them out is
-	 * harmless. */
+	/* A wrapper script's subshells cost the same at every size, so may be left out. */
 	json_int_t change = llabs(simulation.forked_instructions - subject->forked_instructions);
 
 	if (subject->simulated_before && change > subject->forked_instructions / 1000)

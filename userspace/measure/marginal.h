@@ -18,8 +18,7 @@ struct marginal_plan {
 	void (*progress)(size_t done, size_t total);
 };
 
-/* Runs the commands at K, 2K and 4K, interleaved, into raw. One that fails gets an error in its
- * row. */
+/* Runs the commands at K, 2K and 4K, interleaved, into raw. A failure goes into its row. */
 int marginal_measure(const struct marginal_plan *plan, json_t *raw);
 
 #endif

@@ -16,8 +16,7 @@ struct remote {
 /* Takes perf's syntax: fifo:CTL[,ACK] or fd:CTL[,ACK]. */
 int remote_open(const char *spec, struct remote *remote);
 
-/* Acts on the commands that have arrived. `counting` says whether a window is open; tree may be
- * NULL. */
+/* Obeys what has arrived. `counting` says whether a window is open; tree may be NULL. */
 int remote_obey(struct remote *remote, struct kcost_tree *tree, bool *counting);
 
 #endif

@@ -9,6 +9,7 @@
 #include "lib/error.h"
 #include "lib/scope.h"
 #include "measure/stop.h"
+#include "receipt/ledger.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)
 
@@ -42,18 +43,13 @@ static json_t *row_of(const struct runner *runner, const json_t *cell)
 	return find_by_text(value_at(runner->raw, "rows"), "name", text_at(cell, "row"));
 }
 
-static bool is_out(const json_t *row)
-{
-	return value_at(row, "skipped") || value_at(row, "error");
-}
-
 static int run_once(struct runner *runner, const struct triple *triple, int repeat, int scale)
 {
 	json_t *row = row_of(runner, triple->cell);
 	bool simulated = true_at(json_array_get(runner->passes, triple->pass), "simulated");
 
 	KCOST_TRY(stop_check());
-	if (is_out(row))
+	if (row_is_out(row))
 		return 0;
 
 	json_auto_t *run =

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "lib/invoker.h"

@@ -20,8 +20,7 @@ struct simulation {
 	const char *program;
 	char *folder;
 	json_int_t begin_ns;
-	/* Of children that forked without exec. They start from their parent's count, so are left
-	 * out. */
+	/* Of children that never exec. They start from their parent's count, so are left out. */
 	json_int_t forked_instructions;
 	bool replaced_itself; /* by an exec, at which cachegrind forgets what it has counted */
 };

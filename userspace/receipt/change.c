@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/document.h"
+#include "lib/scope.h"
 #include "receipt/series.h"
 
 /* What two runs of one program differ by, however well the repeats of each agree. */
@@ -72,8 +73,7 @@ static bool is_bent(const struct linearity *judged)
 	       judged->second.median > LEAST_BEND * judged->first.median;
 }
 
-/* Outside a campaign a slope that noise has blurred still has a range, which a large change leaves.
- */
+/* Outside a campaign a slope blurred by noise still has a range, which a large change leaves. */
 static bool has_range(struct side side, const struct linearity *judged)
 {
 	return (judged->verdict == VERDICT_UNRESOLVED || judged->within_noise) &&
@@ -193,7 +193,7 @@ static double half_width(struct side before, struct side after, const struct est
 	};
 	double half = 0;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+	for (size_t i = 0; i < KCOST_COUNT(terms); i++)
 		half = hypot(half, terms[i]);
 	return half;
 }

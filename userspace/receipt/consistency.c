@@ -30,8 +30,7 @@ static void check_cell(const struct ledger *ledger, const struct ledger_cell *ce
 {
 	const struct ledger_run *last = NULL;
 	/* A region has a run for each thread that entered it, so their numbers differ. */
-	bool excused = value_at(cell->row->json, "skipped") || value_at(cell->row->json, "error") ||
-		       value_at(ledger->raw, "interrupted") ||
+	bool excused = row_is_out(cell->row->json) || value_at(ledger->raw, "interrupted") ||
 		       (ledger_is(ledger, "regions") && cell->runs->len);
 
 	LEDGER_RUNS(run, cell->runs) {
@@ -90,8 +89,8 @@ static void check_groups(const struct ledger_run *run, struct faults *faults)
 			if (!isnan(reading) && !idle)
 				fault(faults,
 				      "raw.runs[%zu].groups[%zu]: %s has a reading, though its "
-				      "counter "
-				      "did not run for exactly as long as it was enabled",
+				      "counter did not run for exactly as long as it was "
+				      "enabled",
 				      run->index, i, json_string_value(name));
 		}
 	}

@@ -5,6 +5,7 @@
 
 #include "base/document.h"
 #include "base/text.h"
+#include "lib/scope.h"
 #include "receipt/control_parts.h"
 
 #define SELF_TEST_TOLERANCE 0.01
@@ -47,7 +48,7 @@ static json_t *fit_kinds(const json_t *points)
 {
 	json_t *kinds = json_array();
 
-	for (size_t k = 0; k < G_N_ELEMENTS(injection_kinds); k++) {
+	for (size_t k = 0; k < KCOST_COUNT(injection_kinds); k++) {
 		json_auto_t *own = json_array();
 		json_t *point;
 		size_t i;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
-/* The steps of control_analyse(). */
+/* What the files behind receipt/control.h share. */
 #ifndef KCOST_RECEIPT_CONTROL_PARTS_H
 #define KCOST_RECEIPT_CONTROL_PARTS_H
 
@@ -28,5 +28,8 @@ void control_side(const json_t *control, json_t *analysis);
 
 /* Sets confounders and remarks in an analysis that is otherwise whole. */
 void control_remark(const json_t *control, json_t *analysis);
+
+/* True if raw.control counted the user domain, live, in raw's host and boot. */
+bool control_is_of_this_boot(const json_t *raw);
 
 #endif

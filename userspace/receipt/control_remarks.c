@@ -4,6 +4,7 @@
 
 #include "base/document.h"
 #include "base/text.h"
+#include "lib/scope.h"
 #include "receipt/control_parts.h"
 
 static double reading_of(const json_t *run, const char *name)
@@ -45,15 +46,14 @@ static void add_confounders(const json_t *runs, json_t *analysis, json_t *remark
 	};
 	json_t *confounders = object_under(analysis, "confounders");
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+	for (size_t i = 0; i < KCOST_COUNT(names); i++) {
 		json_t *found = confounder(runs, names[i][0]);
 
 		json_object_set_new(confounders, names[i][0], found);
 		if (integer_at(found, "runs"))
 			json_array_append_new(remarks,
 					      text_jsonf("%lld of %zu runs had %s (%.0f in all), "
-							 "which can add counts "
-							 "of their own.",
+							 "which can add counts of their own.",
 							 integer_at(found, "runs"),
 							 json_array_size(runs), names[i][1],
 							 number_at(found, "total")));
@@ -111,7 +111,7 @@ static void remark_on_deciding_point(const json_t *analysis, json_t *remarks)
 	if (!value_at(analysis, "slopes.instructions"))
 		return;
 	control_extremes(points, extremes);
-	for (size_t i = 0; i < G_N_ELEMENTS(extremes); i++) {
+	for (size_t i = 0; i < KCOST_COUNT(extremes); i++) {
 		json_auto_t *others = json_copy(points);
 
 		json_array_remove(others, extremes[i]);

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "receipt/control.h"
+#include "receipt/shorthand.h"
 
 const char *const control_counters[] = {
 	"instructions", "branches", "cond_branches", "far_branches", "hw_interrupts", NULL,
 };
-
-#define ONE_OF(...)                      \
-	.choices = (const char *const[]) \
-	{                                \
-		__VA_ARGS__, NULL        \
-	}
 
 static const struct shape count = { .type = SHAPE_INTEGER };
 
@@ -34,7 +29,7 @@ static const struct shape self_test_keys[] = {
 	}
 
 static const struct shape run_keys[] = {
-	{ "kind", SHAPE_TEXT, .optional = true, ONE_OF("none", "timer", "ipi", "cpu-clock") },
+	{ "kind", SHAPE_TEXT, .optional = true, CHOICES("none", "timer", "ipi", "cpu-clock") },
 	{ "rate_hz", SHAPE_INTEGER, .optional = true },
 	{ "irqs", SHAPE_INTEGER },
 	{ "counts", SHAPE_MAP, &count },
@@ -60,8 +55,8 @@ static const struct shape sample_keys[] = {
 static const struct shape sample = { .type = SHAPE_OBJECT, .inner = sample_keys };
 
 static const struct shape side_run_keys[] = {
-	{ "counter", SHAPE_TEXT, ONE_OF("instructions", "branches") },
-	{ "fence", SHAPE_TEXT, ONE_OF("lfence", "cpuid", "isb", "dsb-isb") },
+	{ "counter", SHAPE_TEXT, CHOICES("instructions", "branches") },
+	{ "fence", SHAPE_TEXT, CHOICES("lfence", "cpuid", "isb", "dsb-isb") },
 	{ "samples", SHAPE_ARRAY, &sample },
 	{ "dropped", SHAPE_TEXT, .optional = true },
 	READING("faults"),
@@ -84,19 +79,19 @@ static const struct shape taken_keys[] = {
 };
 
 static const struct shape control_keys[] = {
-	{ "origin", SHAPE_TEXT, ONE_OF("measured", "imported") },
+	{ "origin", SHAPE_TEXT, CHOICES("measured", "imported") },
 	{ "source", SHAPE_TEXT, .optional = true },
 	{ "cpu_model", SHAPE_TEXT, .nullable = true },
 	{ "boot_id", SHAPE_TEXT, .optional = true, .nullable = true },
 	{ "hypervisor", SHAPE_BOOLEAN, .optional = true, .nullable = true },
 	{ "return_path", SHAPE_TEXT, .optional = true, .nullable = true,
-	  ONE_OF("iret", "fred", "eret") },
-	{ "domain", SHAPE_TEXT, .optional = true, ONE_OF("user", "both") },
+	  CHOICES("iret", "fred", "eret") },
+	{ "domain", SHAPE_TEXT, .optional = true, CHOICES("user", "both") },
 	{ "cpu", SHAPE_INTEGER, .optional = true },
 	{ "turns", SHAPE_INTEGER, .optional = true },
 	{ "seed", SHAPE_INTEGER, .optional = true },
 	{ "irq_source", SHAPE_TEXT, .optional = true },
-	{ "irq_mode", SHAPE_TEXT, .optional = true, ONE_OF("user", "task", "cpu") },
+	{ "irq_mode", SHAPE_TEXT, .optional = true, CHOICES("user", "task", "cpu") },
 	{ "not_injected", SHAPE_TEXT, .optional = true },
 	{ "counters", SHAPE_MAP, &counter },
 	{ "self_test", SHAPE_OBJECT, self_test_keys, .optional = true },

@@ -69,8 +69,7 @@ static void add_run(struct series *series, const json_t *run)
 		if (known <= before)
 			return;
 		before = known;
-		/* A counter that stands below its anchor has no reading, and agrees with nothing.
-		 */
+		/* A counter below its anchor has no reading, and agrees with nothing. */
 		add_sample(series, i + 1,
 			   json_is_integer(json_object_get(sample, "counted"))
 				   ? integer_at(sample, "counted") - known

@@ -4,8 +4,7 @@
 #include "base/document.h"
 #include "receipt/faults.h"
 
-/* These are the method's labels. The library's table may grow, but old receipts must still verify.
- */
+/* The method's own labels: the library's table may grow, but old receipts must still verify. */
 static const char *const user_columns[] = { "instructions", "cycles",	"branches", "cond_branches",
 					    "l1d_access",   "l1d_miss", "l1i_miss", NULL };
 static const char *const time_columns[] = { "wall_ns", "cpu_ns", NULL };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "receipt/emulation.h"
 
-#include "receipt/ledger.h"
+#include "base/document.h"
 
 /* Arm reserves implementer 0 for software. On x86 QEMU signs as TCG only when it emulates. */
 bool is_emulated(const json_t *raw)

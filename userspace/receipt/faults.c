@@ -2,7 +2,6 @@
 #include "receipt/faults.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/text.h"
 
@@ -18,13 +17,9 @@ void faults_clear(struct faults *faults)
 
 void fault(struct faults *faults, const char *format, ...)
 {
-	va_list arguments;
-
 	if (++faults->count > MOST_KEPT)
 		return;
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *message = TEXT_FORMATTED(format);
 	faults->first = faults->first ?: json_array();
 	json_array_append_new(faults->first, text_json(message));
 }

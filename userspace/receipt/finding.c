@@ -2,14 +2,11 @@
 #include "receipt/finding.h"
 
 #include <glib.h>
-#include <stdarg.h>
+
+#include "base/text.h"
 
 struct finding finding_new(enum judgement judgement, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *evidence = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	char *evidence = TEXT_FORMATTED(format);
 	return (struct finding){ judgement, evidence };
 }

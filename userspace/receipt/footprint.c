@@ -6,12 +6,11 @@
 #include "receipt/faults.h"
 #include "receipt/statistics.h"
 
-/* The slopes between all pairs of points with different n. Their median is Theil and Sen's slope.
- */
+/* The slopes between all pairs of points with different n. Their median is Theil and Sen's. */
 static struct sample pair_slopes(const json_t *points, const char *key)
 {
 	size_t size = json_array_size(points), count = 0;
-	g_autofree double *slopes = g_new(double, size *size / 2 + 1);
+	g_autofree double *slopes = g_new(double, (size * size) / 2 + 1);
 
 	for (size_t i = 0; i < size; i++) {
 		for (size_t j = 0; j < i; j++) {
@@ -87,7 +86,7 @@ void derive_footprint(const struct ledger *ledger, json_t *derived)
 	json_t *footprint = array_under(derived, "footprint");
 
 	LEDGER_EACH(row, ledger->rows, ledger->row_count) {
-		if (value_at(row->json, "skipped") || value_at(row->json, "error"))
+		if (row_is_out(row->json))
 			continue;
 
 		json_t *image = image_json(value_at(row->json, "builds"));

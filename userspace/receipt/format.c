@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "receipt/format.h"
 
-#include <math.h>
-
 #include "base/document.h"
 #include "lib/error.h"
 #include "lib/raw.h"
@@ -164,7 +162,6 @@ const struct raw_part raw_parts[] = {
 /* Returns the integer that must replace the value, or NULL. jq writes 10^15 as a real. */
 static json_t *as_integer(json_t *value)
 {
-	double real = json_real_value(value);
 	json_t *item, *integer;
 	const char *key;
 	size_t i;
@@ -175,9 +172,7 @@ static json_t *as_integer(json_t *value)
 	json_object_foreach(value, key, item)
 		if ((integer = as_integer(item)))
 			json_object_set_new(value, key, integer);
-	if (json_is_real(value) && real == floor(real) && fabs(real) <= LARGEST_INTEGER)
-		return json_integer((json_int_t)real);
-	return NULL;
+	return is_whole_real(value) ? json_integer((json_int_t)json_real_value(value)) : NULL;
 }
 
 static int check_is_receipt(const json_t *receipt, const char *name)

@@ -3,10 +3,12 @@
 
 #include "base/document.h"
 #include "receipt/faults.h"
+#include "receipt/rules.h"
 
-static const char *const rules[] = { "possession", "evolution", "wrong-generation",
-				     "copy-out",   "digest",	NULL };
-static const char *const required_mutants[] = { "skip-copy-out", "skip-generation-check", NULL };
+const char *const rule_names[RULES + 1] = {
+	"possession", "evolution", "wrong-generation", "copy-out", "digest", NULL,
+};
+const char *const required_mutants[] = { "skip-copy-out", "skip-generation-check", NULL };
 
 static size_t place_of(const struct ledger_row *row, size_t i)
 {
@@ -25,7 +27,7 @@ static bool rule_is(const json_t *gate, const char *rule, const char *state)
 
 static bool passed(const json_t *gate)
 {
-	for (const char *const *rule = rules; *rule; rule++)
+	for (const char *const *rule = rule_names; *rule; rule++)
 		if (rule_is(gate, *rule, "failed"))
 			return false;
 	return true_at(gate, "passed") && !value_at(gate, "failure") && integer_at(gate, "ops");
@@ -147,7 +149,7 @@ static bool holds_rule(const struct ledger *ledger, const struct ledger_row *row
 void check_rules(const struct ledger *ledger, struct faults *faults)
 {
 	LEDGER_EACH(row, ledger->rows, ledger->row_count)
-		for (const char *const *rule = rules; *rule && row->runs->len; rule++)
+		for (const char *const *rule = rule_names; *rule && row->runs->len; rule++)
 			if (!holds_rule(ledger, row, *rule))
 				fault(faults, "raw.gates: the rule %s is unchecked for %s", *rule,
 				      row->name);

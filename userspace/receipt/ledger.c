@@ -16,28 +16,6 @@ enum {
 	MOST_FOOTPRINT_POINTS = 200
 };
 
-bool text_is(const json_t *object, const char *path, const char *text)
-{
-	return !g_strcmp0(text_at(object, path), text);
-}
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-const char **sorted_keys(const json_t *object)
-{
-	const char **keys = g_new0(const char *, json_object_size(object) + 1), *key;
-	size_t count = 0;
-	json_t *value;
-
-	json_object_foreach((json_t *)object, key, value)
-		keys[count++] = key;
-	qsort(keys, count, sizeof(*keys), by_text);
-	return keys;
-}
-
 static guint cell_hash(const void *pointer)
 {
 	const struct ledger_cell *cell = pointer;
@@ -275,4 +253,9 @@ double run_value(const struct ledger_run *run, const struct ledger_column *colum
 {
 	return run_reading(run, column->reads) -
 	       (column->less ? run_reading(run, column->less) : 0);
+}
+
+bool row_is_out(const json_t *row)
+{
+	return value_at(row, "skipped") || value_at(row, "error");
 }

@@ -80,10 +80,7 @@ const json_t *ledger_pass(const struct ledger *ledger, json_int_t pass);
 double run_reading(const struct ledger_run *run, const char *name);
 double run_value(const struct ledger_run *run, const struct ledger_column *column);
 
-/* True if the value at the path is this text. */
-bool text_is(const json_t *object, const char *path, const char *text);
-
-/* An object's keys in order. Free the array alone, with g_free(). */
-const char **sorted_keys(const json_t *object);
+/* True if this entry of raw.rows was skipped, or failed. */
+bool row_is_out(const json_t *row);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/document.h"
@@ -28,11 +27,7 @@ static const struct {
 void note_add(json_t *derived, const char *code, const struct ledger_row *row, const char *format,
 	      ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *text = TEXT_FORMATTED(format);
 	json_array_append_new(json_object_get(derived, "notes"),
 			      json_pack("{sssO*so}", "code", code, "row",
 					row ? json_object_get(row->json, "name") : NULL, "text",
@@ -93,8 +88,7 @@ static void note_column(const struct ledger *ledger, const struct ledger_row *ro
 		note_add(derived, "disagreement", row,
 			 "The two sources of %s disagree in %zu of %u runs.", column->name,
 			 disagreeing, row->runs->len);
-	/* Every small command loses this one, which is no warning: its line in the table says why.
-	 */
+	/* Every small command loses this one, so only its line in the table says why. */
 	if (dropped == row->runs->len && !ledger->scaled && !strcmp(column->name, "peak_rss"))
 		return;
 	if (dropped)
@@ -117,9 +111,9 @@ static void note_returns(const struct ledger_row *row, json_t *derived)
 	}
 	if (total > 0)
 		note_add(derived, "unexplained-returns", row,
-			 "Returns to user mode that no syscall, fault or traced interrupt "
-			 "explains: %.0f. "
-			 "New threads and interrupts without a tracepoint cause them.",
+			 "Returns to user mode that no syscall, fault or traced "
+			 "interrupt explains: %.0f. New threads and interrupts without "
+			 "a tracepoint cause them.",
 			 total);
 }
 
@@ -208,14 +202,12 @@ static void note_kernel_work(const struct ledger *ledger, const struct ledger_ro
 			 syscalls > 2 ? "syscalls" : "page faults");
 	else if (isnan(syscalls + faults))
 		note_add(derived, "kernel-unknown", row,
-			 "Whether the subject's path is free of kernel work is unknown: syscalls "
-			 "and "
-			 "page faults were not both measured.");
+			 "Whether the subject's path is free of kernel work is unknown: "
+			 "syscalls and page faults were not both measured.");
 	else
 		note_add(derived, "kernel-free", row,
-			 "The subject's path is free of kernel work: neither syscalls nor page "
-			 "faults "
-			 "grow with the transitions.");
+			 "The subject's path is free of kernel work: neither syscalls "
+			 "nor page faults grow with the transitions.");
 }
 
 void derive_notes(const struct ledger *ledger, json_t *derived)

@@ -5,8 +5,6 @@
 
 #include "base/shape.h"
 
-#define LARGEST_INTEGER ((1LL << 53) - 1)
-
 #define CHOICES(...) .choices = ((const char *const[]){ __VA_ARGS__, NULL })
 #define KEYS(...) \
 	SHAPE_OBJECT, .open = true, .inner = ((const struct shape[]){ __VA_ARGS__, { 0 } })

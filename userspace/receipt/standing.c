@@ -61,8 +61,7 @@ static void require_sound_readings(const struct ledger *ledger, json_t *reasons)
 
 static bool was_run(const struct ledger *ledger, const struct ledger_cell *cell)
 {
-	return cell && cell->runs->len && !value_at(cell->row->json, "error") &&
-	       !value_at(cell->row->json, "skipped") &&
+	return cell && cell->runs->len && !row_is_out(cell->row->json) &&
 	       cell->units == integer_at(ledger->campaign, "transitions");
 }
 

@@ -117,28 +117,6 @@ static void check_census(const struct ledger *ledger, const json_t *reviewed, st
 	check_source(census, reviewed, faults);
 }
 
-static bool is_subset(const json_t *part, const json_t *whole)
-{
-	json_t *feature;
-	size_t i;
-
-	json_array_foreach(part, i, feature)
-		if (!has_text(whole, json_string_value(feature)))
-			return false;
-	return true;
-}
-
-static bool features_reviewed(const json_t *features, const json_t *reviewed)
-{
-	json_t *set;
-	size_t i;
-
-	json_array_foreach(value_at(reviewed, "features"), i, set)
-		if (is_subset(features, set) && is_subset(set, features))
-			return true;
-	return false;
-}
-
 static bool was_hashed(const struct ledger_cell *cell)
 {
 	json_t *build;
@@ -157,7 +135,8 @@ static void check_image(const struct ledger *ledger, const struct ledger_row *ro
 	json_t *build;
 	size_t i;
 
-	if (!features_reviewed(value_at(row->declared, "image.features"), reviewed))
+	if (!has_text_set(value_at(reviewed, "features"),
+			  value_at(row->declared, "image.features")))
 		fault(faults, "raw.campaign.file.rows: the features of %s were not reviewed",
 		      row->name);
 	if (!version_has(row, text_at(reviewed, "toolchain")))

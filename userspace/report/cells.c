@@ -14,7 +14,7 @@ static const struct {
 
 bool cell_is(const json_t *cell, const char *verdict)
 {
-	return !g_strcmp0(text_at(cell, "verdict"), verdict);
+	return text_is(cell, "verdict", verdict);
 }
 
 enum tone cell_tone(const json_t *cell)

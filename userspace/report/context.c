@@ -130,9 +130,8 @@ static void put_notes(struct page *page, const struct view *view)
 	put_grouped(page, TONE_WARNING, notes);
 	if (view->simulated)
 		page_item(page, TONE_WARNING,
-			  "Simulated counts come from one run under cachegrind. They compare a "
-			  "program "
-			  "with itself, and never rank rows.");
+			  "Simulated counts come from one run under cachegrind. "
+			  "They compare a program with itself, and never rank rows.");
 	if (errors && value_at(view->derived, "cells"))
 		page_item(page, TONE_PLAIN, "sys_ns is time inside syscalls; %s.", errors);
 	if (page_has_cell(page, BELOW_RESOLUTION))

@@ -4,17 +4,11 @@
 #include <math.h>
 
 #include "base/document.h"
+#include "lib/scope.h"
 #include "receipt/control.h"
 #include "receipt/ledger.h"
 #include "report/figure.h"
 #include "report/view.h"
-
-static const char *text_or(const json_t *object, const char *path, const char *otherwise)
-{
-	const char *text = text_at(object, path);
-
-	return text ? text : otherwise;
-}
 
 static void number_cell(struct table *table, const json_t *object, const char *path)
 {
@@ -40,9 +34,9 @@ static void add_verdict(struct page *page, const json_t *control, const json_t *
 static void add_import(struct page *page, const json_t *control)
 {
 	page_fact(page, "Imported", TONE_WARNING, "not measured by kcost; source: %s",
-		  text_or(control, "source", "not given"));
+		  text_at(control, "source") ?: "not given");
 	page_fact(page, "Observed on", TONE_PLAIN, "%s",
-		  text_or(control, "cpu_model", "a CPU that the file does not name"));
+		  text_at(control, "cpu_model") ?: "a CPU that the file does not name");
 }
 
 static void add_confounders(struct page *page, const json_t *confounders)
@@ -56,7 +50,7 @@ static void add_confounders(struct page *page, const json_t *confounders)
 	};
 	g_autoptr(GString) list = g_string_new("");
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+	for (size_t i = 0; i < KCOST_COUNT(names); i++) {
 		double total = number_at(json_object_get(confounders, names[i][0]), "total");
 
 		list_add(list, "%s %s", names[i][1],
@@ -74,7 +68,7 @@ static void add_method(struct page *page, const json_t *control, const json_t *a
 		  json_array_size(json_object_get(control, "runs")),
 		  shown_at(control, "irq_source"));
 	page_fact(page, "Returns by", TONE_PLAIN, "%s, %s",
-		  text_or(control, "return_path", "an unknown path"),
+		  text_at(control, "return_path") ?: "an unknown path",
 		  json_is_true(hypervisor)    ? "under a hypervisor"
 		  : json_is_false(hypervisor) ? "with no hypervisor"
 					      : "perhaps under a hypervisor");
@@ -149,7 +143,7 @@ static void add_imported_points(struct page *page, const json_t *points)
 
 static void add_fit(struct table *table, const char *name, const json_t *fit)
 {
-	const char *verdict = text_or(fit, "verdict", "");
+	const char *verdict = text_at(fit, "verdict") ?: "";
 
 	for (const char *const *counter = control_counters; *counter; counter++) {
 		const json_t *line = json_object_get(json_object_get(fit, "slopes"), *counter);
@@ -196,7 +190,7 @@ static void add_literal(struct page *page, const json_t *literal)
 	table_column(table, COLUMN_KEY, "counter");
 	table_column(table, COLUMN_NUMBER, "interrupt delta");
 	table_column(table, COLUMN_NUMBER, "count delta");
-	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++) {
+	for (size_t i = 0; i < KCOST_COUNT(counters); i++) {
 		const json_t *deltas = json_object_get(literal, counters[i]);
 
 		table_cell(table, TONE_PLAIN, counters[i]);
@@ -222,13 +216,13 @@ static void add_side_samples(struct page *page, const json_t *all_series)
 	table_column(table, COLUMN_KEY, "fence");
 	table_column(table, COLUMN_NUMBER, "samples");
 	table_group(table, "with an excess of");
-	for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
+	for (size_t c = 0; c < KCOST_COUNT(columns); c++)
 		table_column(table, COLUMN_NUMBER, columns[c][1]);
 	json_array_foreach(all_series, i, series) {
 		table_cell(table, TONE_PLAIN, shown_at(series, "counter"));
 		table_cell(table, TONE_PLAIN, shown_at(series, "fence"));
 		number_cell(table, series, "samples");
-		for (size_t c = 0; c < G_N_ELEMENTS(columns); c++)
+		for (size_t c = 0; c < KCOST_COUNT(columns); c++)
 			number_cell(table, series, columns[c][0]);
 	}
 }

@@ -218,7 +218,7 @@ static void put_control(struct line line)
 {
 	const json_t *control = value_at(line.view->derived, "control");
 	const char *domain = text_at(line.view->raw, "control.domain") ?: "user", *counter;
-	bool imported = !g_strcmp0(text_at(line.view->raw, "control.origin"), "imported");
+	bool imported = text_is(line.view->raw, "control.origin", "imported");
 	json_t *fit;
 
 	if (!control)

@@ -6,6 +6,7 @@
 #include "base/document.h"
 #include "base/shape.h"
 #include "lib/error.h"
+#include "lib/scope.h"
 #include "measure/campaign/abi.h"
 
 #define ABI_FILE_MAX (1 << 20)
@@ -202,7 +203,7 @@ static uint64_t requested(const struct abi_request *request, const char *name)
 		{ "bucket", request->bucket },
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+	for (size_t i = 0; i < KCOST_COUNT(values); i++)
 		if (!strcmp(values[i].name, name))
 			return values[i].value;
 	g_assert_not_reached();

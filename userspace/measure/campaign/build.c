@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "measure/campaign/build.h"
 #include "measure/campaign/cache.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/placeholders.h"
 #include "measure/campaign/subject.h"
 #include "measure/process.h"
@@ -91,7 +91,7 @@ static json_t *build_key(const struct builder *builder, const struct placeholder
 	json_auto_t *recipe =
 		json_pack("[O O? O?]", value_at(row->spec, "build"),
 			  value_at(row->spec, "environment"), value_at(row->spec, "image.path"));
-	KCOST_AUTO_FREE char *written = json_dumps(recipe, JSON_COMPACT | JSON_SORT_KEYS);
+	KCOST_AUTO_FREE char *written = document_canonical(recipe);
 	g_autofree char *expanded = expand_text(written, values);
 
 	return json_pack("[s o s s? b O]", expanded, text_json(row->directory),

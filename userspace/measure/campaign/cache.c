@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <sys/file.h>
 
+#include "base/document.h"
 #include "base/places.h"
 #include "lib/error.h"
 #include "measure/campaign/cache.h"
@@ -51,8 +52,7 @@ static int lock_folder(struct slot *slot)
 
 int slot_take(const json_t *key, struct slot *slot)
 {
-	KCOST_AUTO_FREE char *text = json_dumps(key, JSON_COMPACT | JSON_SORT_KEYS);
-	g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+	g_autofree char *name = document_sha256(key);
 	g_autofree char *cache = cache_path();
 
 	name[KEY_DIGITS] = '\0';

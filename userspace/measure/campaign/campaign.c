@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
-#include <sys/stat.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "measure/campaign/campaign.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/format.h"
 #include "measure/campaign/vectors.h"
+#include "receipt/ledger.h"
 
 #define CAMPAIGN_FILE_MAX (1 << 20)
 
@@ -189,13 +189,8 @@ int campaign_select(struct campaign *campaign, const char *rows, const char *n)
 
 int campaign_check_output(const struct campaign *campaign, const char *path)
 {
-	struct stat output, input;
-
-	if (stat(path, &output))
-		return 0;
 	for (size_t i = 0; i < campaign->inputs->len; i++)
-		if (!stat(campaign->inputs->pdata[i], &input) && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
+		if (is_same_file(campaign->inputs->pdata[i], path))
 			return kcost_fail(KCOST_BAD_INPUT,
 					  "%s is part of the campaign; save the receipt elsewhere",
 					  path);
@@ -215,7 +210,7 @@ struct row *campaign_row(const struct campaign *campaign, const char *name)
 
 bool row_is_live(const struct row *row)
 {
-	return !value_at(row->record, "skipped") && !value_at(row->record, "error");
+	return !row_is_out(row->record);
 }
 
 void row_fail(const struct row *row)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/document.h"
+#include "base/files.h"
 #include "base/shape.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "lib/raw.h"
 #include "measure/campaign/cache.h"
 #include "measure/campaign/census.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/placeholders.h"
 #include "measure/campaign/subject.h"
 #include "measure/process.h"

@@ -140,13 +140,10 @@ static int frames_step(struct link *link, const struct op *op, struct outcome *o
 
 static int append_data(struct link *link, const uint8_t *outcome, void *text)
 {
-	static const char digits[] = "0123456789abcdef";
 	const struct abi_field *data = outcome_field(link, ABI_RECORD, "data");
 
-	for (size_t i = data->offset; i < data->offset + data->size; i++) {
-		g_string_append_c(text, digits[outcome[i] >> 4]);
-		g_string_append_c(text, digits[outcome[i] & 0xf]);
-	}
+	for (size_t i = data->offset; i < data->offset + data->size; i++)
+		g_string_append_printf(text, "%02x", outcome[i]);
 	return 0;
 }
 

@@ -3,9 +3,9 @@
 #include <gelf.h>
 
 #include "base/document.h"
+#include "base/files.h"
 #include "lib/error.h"
 #include "measure/campaign/build.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/image.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <inttypes.h>
 
+#include "base/shape.h"
 #include "lib/error.h"
 #include "measure/campaign/driver.h"
 
@@ -77,7 +78,7 @@ int link_receive(struct link *link, void *buffer, size_t size, int64_t deadline)
 
 int link_check_number(const char *name, uint64_t number)
 {
-	if (number >> 53)
+	if (number > LARGEST_INTEGER)
 		return kcost_fail(KCOST_SUBJECT_FAILED,
 				  "it gave %" PRIu64 " as %s, which is 2^53 or more", number, name);
 	return 0;

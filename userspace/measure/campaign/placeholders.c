@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "lib/scope.h"
 #include "measure/campaign/placeholders.h"
 
 char *expand_text(const char *text, const struct placeholders *values)
@@ -19,10 +20,10 @@ char *expand_text(const char *text, const struct placeholders *values)
 	while (*text) {
 		size_t i = 0;
 
-		while (i < G_N_ELEMENTS(table) &&
+		while (i < KCOST_COUNT(table) &&
 		       !(table[i][1] && !strncmp(text, table[i][0], strlen(table[i][0]))))
 			i++;
-		if (i == G_N_ELEMENTS(table)) {
+		if (i == KCOST_COUNT(table)) {
 			g_string_append_c(result, *text++);
 			continue;
 		}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/document.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "lib/error.h"
-#include "measure/campaign/files.h"
 #include "measure/campaign/subject.h"
 #include "measure/process.h"
 
@@ -53,31 +53,18 @@ static int inspect_sources(const struct campaign *campaign, const json_t *source
 	return 0;
 }
 
-static bool includes(const json_t *set, const json_t *subset)
-{
-	const json_t *item;
-	size_t i;
-
-	json_array_foreach(subset, i, item)
-		if (!has_text(set, json_string_value(item)))
-			return false;
-	return true;
-}
-
 static int check_image_row(const struct row *row, const json_t *reviewed)
 {
-	const json_t *features = value_at(row->spec, "image.features"), *set;
+	const json_t *features = value_at(row->spec, "image.features");
 	const char *version = text_at(row->record, "toolchain.version");
-	size_t i;
 
 	if (!strstr(version, text_at(reviewed, "toolchain")))
 		return kcost_fail(
 			KCOST_FINDING,
 			"row %s is built with \"%s\", and the reviewed toolchain is \"%s\"",
 			row->name, version, text_at(reviewed, "toolchain"));
-	json_array_foreach(value_at(reviewed, "features"), i, set)
-		if (includes(set, features) && includes(features, set))
-			return 0;
+	if (has_text_set(value_at(reviewed, "features"), features))
+		return 0;
 
 	KCOST_AUTO_FREE char *actual = json_dumps(features, 0);
 	KCOST_AUTO_FREE char *known = json_dumps(value_at(reviewed, "features"), 0);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lib/error.h"
 #include "lib/raw.h"
+#include "lib/scope.h"
 #include "measure/campaign/driver.h"
 #include "measure/campaign/suite.h"
 
@@ -244,7 +245,7 @@ static bool both_ops_show(const struct abi *abi, enum rule rule)
 		[RULE_DIGEST] = { "digest" },
 	};
 
-	for (size_t i = 0; abi && i < G_N_ELEMENTS(needed[rule]) && needed[rule][i]; i++)
+	for (size_t i = 0; abi && i < KCOST_COUNT(needed[rule]) && needed[rule][i]; i++)
 		if (!abi_variable(&abi->ops[ABI_ATTACH].outcome, needed[rule][i]) ||
 		    !abi_variable(&abi->ops[ABI_DETACH].outcome, needed[rule][i]))
 			return false;

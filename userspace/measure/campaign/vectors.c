@@ -18,10 +18,6 @@ enum {
 	OP_ITEMS = OP_EXPECTED + OUTCOME_FIELDS
 };
 
-const char *const rule_names[RULES + 1] = {
-	"possession", "evolution", "wrong-generation", "copy-out", "digest", NULL,
-};
-
 const char *const outcome_names[OUTCOME_FIELDS] = {
 	"code", "reason", "possession", "generation", "transitions", "digest",
 };
@@ -63,7 +59,7 @@ static bool is_count(const json_t *value)
 {
 	double number = json_number_value(value);
 
-	return json_is_number(value) && number >= 0 && number < 0x1p53 &&
+	return json_is_number(value) && number >= 0 && number <= LARGEST_INTEGER &&
 	       number == (double)(uint64_t)number;
 }
 

@@ -6,18 +6,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "receipt/rules.h"
+
 enum {
 	CONTEXTS_MAX = 1 << 20,
 	DIGEST_MAX = 128,
-};
-
-enum rule {
-	RULE_POSSESSION,
-	RULE_EVOLUTION,
-	RULE_WRONG_GENERATION,
-	RULE_COPY_OUT,
-	RULE_DIGEST,
-	RULES
 };
 
 /* What a row says after an op, in the order of the vector file and of the lines protocol. */
@@ -41,7 +34,6 @@ struct op {
 	uint64_t context, gen_at_attach;
 };
 
-extern const char *const rule_names[RULES + 1];
 extern const char *const outcome_names[OUTCOME_FIELDS];
 
 /* Release the result even after a failure. */

@@ -8,6 +8,7 @@
 #include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/known_work.h"
+#include "lib/scope.h"
 #include "measure/control/arms.h"
 
 #define DEFAULT_REPEATS 5
@@ -26,7 +27,7 @@ static struct control_options with_defaults(const struct control_options *given)
 
 	if (!options.rate_count) {
 		memcpy(options.rates_hz, default_rates_hz, sizeof(default_rates_hz));
-		options.rate_count = G_N_ELEMENTS(default_rates_hz);
+		options.rate_count = KCOST_COUNT(default_rates_hz);
 	}
 	for (size_t i = 0; i < options.rate_count; i++)
 		top_hz = MAX(top_hz, options.rates_hz[i]);

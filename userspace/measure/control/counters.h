@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
-/* The control's events: those that this CPU has, that pass their self-test and that fit together.
- */
+/* The control's events: those of this CPU that pass their self-test and fit together. */
 #ifndef KCOST_MEASURE_CONTROL_COUNTERS_H
 #define KCOST_MEASURE_CONTROL_COUNTERS_H
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* Controls that were not run by this process. */
 #include <glib.h>
-#include <sha2.h>
 
 #include "base/document.h"
 #include "lib/error.h"
@@ -102,7 +101,6 @@ static const char *why_unfit(const json_t *theirs, const json_t *raw)
 
 int control_take(const char *receipt_path, json_t *raw)
 {
-	char sha256[SHA256_DIGEST_STRING_LENGTH];
 	json_auto_t *receipt = NULL;
 
 	KCOST_TRY(receipt_load(receipt_path, &receipt));
@@ -117,9 +115,8 @@ int control_take(const char *receipt_path, json_t *raw)
 	KCOST_TRY(receipt_check_figures(receipt, receipt_path));
 
 	json_t *control = json_object_get(theirs, "control");
-	KCOST_AUTO_FREE char *dump = json_dumps(theirs, JSON_COMPACT | JSON_SORT_KEYS);
+	g_autofree char *sha256 = document_sha256(theirs);
 
-	SHA256Data((const uint8_t *)dump, strlen(dump), sha256);
 	if (!json_object_get(control, "taken_from"))
 		json_object_set_new(control, "taken_from",
 				    json_pack("{ss ss}", "started", text_at(theirs, "started"),

@@ -2,6 +2,7 @@
 #include <linux/perf_event.h>
 
 #include "base/document.h"
+#include "base/shape.h"
 #include "base/text.h"
 #include "lib/error.h"
 #include "measure/control/arms.h"
@@ -11,8 +12,6 @@
 #define RATE_HZ 5000
 #define RUN_MS 4
 #define RUNS 10
-
-#define LARGEST_COUNT ((1ULL << 53) - 1)
 
 struct anchored_run {
 	const struct anchored_loop *loop;
@@ -54,7 +53,7 @@ static json_t *samples_of(const struct anchored_run *run, const struct kcost_sid
 		json_array_append_new(
 			samples,
 			json_pack("{sI so?}", "known", known, "counted",
-				  counted <= LARGEST_COUNT ? json_integer(counted) : NULL));
+				  counted <= LARGEST_INTEGER ? json_integer(counted) : NULL));
 	}
 	return samples;
 }

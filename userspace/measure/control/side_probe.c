@@ -6,6 +6,7 @@
 
 #include "bpf/side.skel.h"
 #include "lib/error.h"
+#include "lib/scope.h"
 
 /* The first carries the timer. Which of the others exist depends on the configuration. */
 static const char *const entry_tracepoints[] = {
@@ -20,7 +21,7 @@ static const char *const entry_tracepoints[] = {
 
 struct side_probe {
 	struct side_bpf *skeleton;
-	struct bpf_link *links[G_N_ELEMENTS(entry_tracepoints)];
+	struct bpf_link *links[KCOST_COUNT(entry_tracepoints)];
 };
 
 static int load(struct side_probe *probe)
@@ -45,7 +46,7 @@ int side_probe_open(struct side_probe **probe)
 	g_autoptr(side_probe) draft = g_new0(struct side_probe, 1);
 
 	KCOST_TRY(load(draft));
-	for (size_t i = 0; i < G_N_ELEMENTS(entry_tracepoints); i++) {
+	for (size_t i = 0; i < KCOST_COUNT(entry_tracepoints); i++) {
 		draft->links[i] = bpf_program__attach_raw_tracepoint(
 			draft->skeleton->progs.kcost_side, entry_tracepoints[i]);
 		if (!draft->links[i] && (i == 0 || errno != ENOENT))
@@ -58,7 +59,7 @@ int side_probe_open(struct side_probe **probe)
 
 void side_probe_close(struct side_probe *probe)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(probe->links); i++)
+	for (size_t i = 0; i < KCOST_COUNT(probe->links); i++)
 		bpf_link__destroy(probe->links[i]);
 	side_bpf__destroy(probe->skeleton);
 	g_free(probe);

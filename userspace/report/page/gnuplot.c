@@ -5,8 +5,8 @@
  */
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "base/files.h"
 #include "lib/error.h"
 #include "lib/scope.h"
 #include "report/page/model.h"
@@ -166,12 +166,11 @@ static void read_from(void *fd)
 static int run_gnuplot(const char *script, char **output)
 {
 	char *arguments[] = { "gnuplot", "--default-settings", NULL };
-	KCOST_AUTO_FD int input = memfd_create("plot", MFD_CLOEXEC);
+	KCOST_AUTO_FD int input = file_in_memory(script);
 	g_autoptr(GError) error = NULL;
 	g_autofree char *complaint = NULL;
-	ssize_t size = (ssize_t)strlen(script);
 
-	if (input < 0 || pwrite(input, script, size, 0) != size)
+	if (input < 0)
 		return kcost_fail(KCOST_SYSTEM, "cannot pass a script to gnuplot: %m");
 	if (!g_spawn_sync(NULL, arguments, NULL, G_SPAWN_SEARCH_PATH, read_from, &input, output,
 			  &complaint, NULL, &error))

@@ -2,7 +2,6 @@
 #include "report/page/model.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -16,13 +15,10 @@ static const char *keep(struct page *page, const char *text)
 }
 
 /* The calling function's format and arguments, as a string that the page owns. */
-#define KEEP_FORMATTED(page, format)                                         \
-	__extension__({                                                      \
-		va_list arguments;                                           \
-		va_start(arguments, format);                                 \
-		g_autofree char *text = g_strdup_vprintf(format, arguments); \
-		va_end(arguments);                                           \
-		keep(page, text);                                            \
+#define KEEP_FORMATTED(page, format)                            \
+	__extension__({                                         \
+		g_autofree char *text = TEXT_FORMATTED(format); \
+		keep(page, text);                               \
 	})
 
 static void clear_series(void *series)

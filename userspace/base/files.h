@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-or-later */
-#ifndef KCOST_MEASURE_CAMPAIGN_FILES_H
-#define KCOST_MEASURE_CAMPAIGN_FILES_H
+#ifndef KCOST_BASE_FILES_H
+#define KCOST_BASE_FILES_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* Free each char * from here with g_free(). */
 
@@ -14,5 +15,14 @@ int file_sha256(const char *path, char **sha256);
 
 /* What `sha256sum NAMES... | sha256sum` prints first in the folder. */
 int files_sha256(const char *folder, const json_t *names, char **sha256);
+
+/* Reads a whole file or pipe of at most limit bytes. The size may be NULL. */
+int file_read(const char *path, size_t limit, char **text, size_t *size);
+
+/* True if saving to one path would replace what the other holds. */
+bool is_same_file(const char *first, const char *second);
+
+/* A descriptor at the start of this text, with nothing on a disk; or -1 and errno. */
+int file_in_memory(const char *text);
 
 #endif
