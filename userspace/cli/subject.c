@@ -83,7 +83,7 @@ int subject_prepare(struct subject_options *options, const char *kind)
 	if (options->output)
 		KCOST_TRY(kcost_save_check(options->output));
 	KCOST_TRY(stop_guard());
-	options->raw = kcost_raw_new(kind);
+	options->raw = options->output ? kcost_raw_new(kind) : kcost_raw_unsaved(kind);
 	if (options->interrupt_control)
 		KCOST_TRY(control_take(options->interrupt_control, options->raw));
 	options->meter.whole_process = !options->command.remote;

@@ -166,7 +166,7 @@ static json_t *freeze_on_smi(void)
 	return file_number("/sys/bus/event_source/devices/cpu_core/freeze_on_smi");
 }
 
-json_t *kcost_machine_describe(void)
+json_t *kcost_machine_describe(bool with_mitigations)
 {
 	char first_cpu[4096];
 	struct utsname system;
@@ -180,9 +180,10 @@ json_t *kcost_machine_describe(void)
 			       json_pack("{si so so so so so so}", "cpus",
 					 (int)sysconf(_SC_NPROCESSORS_ONLN), "boot_id",
 					 file_text("/proc/sys/kernel/random/boot_id"), "cmdline",
-					 file_text("/proc/cmdline"), "mitigations", mitigations(),
-					 "aslr", address_randomisation(), "freeze_on_smi",
-					 freeze_on_smi(), "perf_event_paranoid",
+					 file_text("/proc/cmdline"), "mitigations",
+					 with_mitigations ? mitigations() : json_null(), "aslr",
+					 address_randomisation(), "freeze_on_smi", freeze_on_smi(),
+					 "perf_event_paranoid",
 					 file_number("/proc/sys/kernel/perf_event_paranoid")));
 	return host;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* raw.host: the facts that bear on a count. What cannot be read is null. */
-json_t *kcost_machine_describe(void);
+json_t *kcost_machine_describe(bool with_mitigations);
 
 /* False too where the CPU does not say. */
 bool kcost_machine_is_guest(void);

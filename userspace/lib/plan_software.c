@@ -21,12 +21,24 @@ static const struct {
 _Static_assert(KCOST_COUNT(stand_ins) + KCOST_MAX_EXTRA_EVENTS <= KCOST_GROUP_MAX,
 	       "the software events make one group");
 
+/*
+ * Every kernel has the first software events, so only permission is in doubt. To open and close the
+ * real one would patch the kernel's code twice, which interrupts every CPU.
+ */
+static struct kcost_event for_trial(struct kcost_event event)
+{
+	if (event.type == PERF_TYPE_SOFTWARE && event.config < PERF_COUNT_SW_DUMMY)
+		event.config = PERF_COUNT_SW_DUMMY;
+	return event;
+}
+
 static int add_event(struct kcost_plan **plan, const struct kcost_event *event, int slot)
 {
 	KCOST_AUTO_GROUP struct kcost_group trial = { 0 };
+	struct kcost_event tried = for_trial(*event);
 	struct kcost_recipe *recipe;
 
-	KCOST_TRY(kcost_group_open(event, 1, KCOST_THIS_THREAD, &trial));
+	KCOST_TRY(kcost_group_open(&tried, 1, KCOST_THIS_THREAD, &trial));
 	if (!*plan && !(*plan = calloc(1, sizeof(**plan))))
 		return kcost_fail(KCOST_SYSTEM, "out of memory");
 	(*plan)->size = 1;

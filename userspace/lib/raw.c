@@ -10,7 +10,7 @@
 
 static uint64_t origin_ns;
 
-json_t *kcost_raw_header(const char *kind)
+static json_t *header(const char *kind, bool with_mitigations)
 {
 	time_t now = time(NULL);
 	char started[32];
@@ -19,7 +19,19 @@ json_t *kcost_raw_header(const char *kind)
 	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
 	return json_pack("{ss s{ss si} ss ss so s{} s{}}", "kind", kind, "tool", "version",
 			 KCOST_VERSION, "method", KCOST_METHOD, "started", started, "counters",
-			 "measured", "host", kcost_machine_describe(), "sources", "columns");
+			 "measured", "host", kcost_machine_describe(with_mitigations), "sources",
+			 "columns");
+}
+
+json_t *kcost_raw_header(const char *kind)
+{
+	return header(kind, true);
+}
+
+json_t *kcost_raw_unsaved(const char *kind)
+{
+	origin_ns = kcost_clock_ns(CLOCK_MONOTONIC);
+	return header(kind, false);
 }
 
 json_t *kcost_raw_new(const char *kind)
