@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import statistics
 import time
 from functools import partial
 
@@ -45,11 +44,22 @@ def bystanders():
                     f"{left_attached(True)} after SIGKILL.")
 
 
-def row_times(*options):
+def fastest_runs(*options):
+    """Each row's fastest window at K, and what its syscalls and interrupts would cost to time."""
     raw = receipt_of("run", "--n", 8, "-r", 3, "--no-interrupt-control", *options)[1]["raw"]
-    return {row["name"]: statistics.median(each["readings"]["wall_ns"] / each["scale"]
-                                           for each in raw["runs"] if each["row"] == row["name"])
-            for row in raw["rows"] if "skipped" not in row}
+    each_ns = raw["sources"].get("calibration", {}).get("syscall_added_ns", 0)
+    rows = {}
+    for run_at_k in (each for each in raw["runs"] if each["scale"] == 1):
+        readings = run_at_k["readings"]
+        timed = (readings["syscalls"] or 0) + (readings["irqs"] or 0)
+        rows.setdefault(run_at_k["row"], []).append((readings["wall_ns"], timed * each_ns))
+    return {row: dict(zip(("ns", "probes_ns"), min(runs))) for row, runs in rows.items()}
+
+
+def row_line(name, probed, unprobed):
+    return [f"`{name}`", duration(unprobed["ns"].median),
+            (probed["ns"] / unprobed["ns"]).spread(ratio),
+            f"{100 * (probed['probes_ns'] / probed['ns']).median:.2f} %"]
 
 
 def noted_share(result):
@@ -70,12 +80,14 @@ def slowdown_line(name, *loop):
 def disturbance():
     """Disturbance
 
-    The time of each reference row's window at n = 8, per K, with the probes and without.
+    The fastest of three windows of each reference row at n = 8, with the probes and without. The
+    runs are seconds apart, so their ratio carries the machine's drift. The estimate does not: it
+    prices each syscall and interrupt in the window at what the probes add to a syscall.
     """
-    probed, unprobed = in_turns(5, row_times, partial(row_times, "--no-probes"))
-    yield table(["Row", "Without", "With, as a ratio"],
-                [[f"`{name}`", duration(unprobed[name].median),
-                  (probed[name] / unprobed[name]).spread(ratio)] for name in next(iter(probed))])
+    probed, unprobed = in_turns(5, fastest_runs, partial(fastest_runs, "--no-probes"))
+    yield table(["Row", "Without", "With, as a ratio", "The probes' share, estimated"],
+                [row_line(name, probed[name], unprobed[name])
+                 for name in sorted(next(iter(probed)))])
     yield paragraph("""A subject that enters the kernel often is slowed. kcost says so when the
                     timing of its syscalls takes over 3 % of its CPU time. The note leaves out
                     switches, and page faults, which `--no-probes` counts at much the same cost.""")
@@ -147,7 +159,7 @@ def campaign():
     alone, without the rows, compilers and census that it starts.
     """
     run(KCOST, "gate")
-    (own,) = in_turns(3, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
+    (own,) = in_turns(2, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
     (audit,) = in_turns(5, partial(usage, KCOST, "verify", "receipt.json", statuses=(0, 1)))
     share = own["cpu_ns"] / own["ns"]
     yield table(["", "Measured", "Target"], [

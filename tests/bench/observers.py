@@ -8,7 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from rounds import KCOST, PROGRAMS, figures, run
+from rounds import KCOST, PROGRAMS, Failure, figures, run
 
 LOOPS = PROGRAMS / "loops"
 STEPS = 20  # in one batch of loops.c
@@ -36,7 +36,7 @@ def kcost(*options):
         done, receipt = receipt_of("stat", *options, "--", *command)
         (only,) = receipt["raw"]["runs"]
         if "--no-probes" not in options and only["readings"]["syscalls"] is None:
-            raise SystemExit(f"No probes: {receipt['raw']['columns']['syscalls']['why']}")
+            raise Failure(f"No probes: {receipt['raw']['columns']['syscalls']['why']}")
         return {**(figures(done.stdout) if done.stdout else {}), **only, **receipt}
     return observe
 
@@ -57,7 +57,7 @@ def held_by(pid, key):
         with contextlib.suppress(FileNotFoundError):
             found += re.findall(rf"^{key}:\s*(\S+)", info.read_text(), re.M)
     if not found:
-        raise SystemExit("kcost has no probes here; `kcost host` says why")
+        raise Failure("kcost has no probes here; `kcost host` says why")
     return sorted(set(found))
 
 
@@ -96,13 +96,13 @@ def attached(tool, counted, to_subject=True):
             with subprocess.Popen(["stdbuf", "-oL", *tool, str(watched)], stderr=subprocess.PIPE,
                                   **pipes) as peer:
                 if not any("Tracing" in line for line in peer.stdout):
-                    raise SystemExit(f"{tool[0]} did not attach:\n{peer.stderr.read()}")
+                    raise Failure(f"{tool[0]} did not attach:\n{peer.stderr.read()}")
                 printed = subject.communicate()[0]
                 peer.send_signal(signal.SIGINT)
                 report = peer.communicate()[0]
         count = re.search(counted, report)
         if to_subject and (not count or int(count[1]) < command[2] * STEPS):
-            raise SystemExit(f"{tool[0]} did not count the subject's syscalls:\n{report}")
+            raise Failure(f"{tool[0]} did not count the subject's syscalls:\n{report}")
         return figures(printed)
     return observe
 

@@ -12,7 +12,7 @@ import effects
 import growth
 import speed
 from observers import kcost, why_no_counters
-from rounds import paragraph, run, table
+from rounds import Failure, paragraph, run, table
 
 SECTIONS = {section.__name__: section for section in [
     speed.windows, speed.syscalls, speed.switches, speed.start, effects.campaign,
@@ -22,7 +22,7 @@ PEERS = ["linux-perf", "libpapi-dev", "libbpf-tools", "bpftrace"]
 METHOD = """
 Whatever kcost adds to a window is an error in its result. `make bench`, run as root on an idle
 machine, installs the peers and prints this page; `make bench-page` saves it too.
-`make bench SECTIONS="start scale"` runs some of its parts, which are {}.
+`SECTIONS="start scale"` picks some of its parts, which are {}.
 """, """
 The contenders of a table run in turns, in a new order each round. A figure is the median of the
 rounds, and a ratio the median of each round's own ratio, with the quartiles in brackets. Short
@@ -40,10 +40,11 @@ def machine():
         ["Hypervisor", host["hypervisor"] or "none seen"],
         ["PMU", "none" if why_no_counters() else "present"],
         ["Kernel", f"Linux {host['kernel']}, clock source {clock.strip()}"],
+        ["Load average at the start", f"{os.getloadavg()[0]:.1f}"],
         ["Peers", ", ".join(versions.splitlines())]])
 
 
-def blocks(names):
+def blocks(names, failed):
     yield "# Overhead"
     for text in METHOD:
         yield paragraph(text.format(", ".join(f"`{name}`" for name in SECTIONS)))
@@ -53,7 +54,11 @@ def blocks(names):
         began = time.monotonic()
         yield f"## {title}"
         yield paragraph(method)
-        yield from SECTIONS[name]()
+        try:
+            yield from SECTIONS[name]()
+        except Failure as failure:
+            print(failure, file=sys.stderr)
+            failed.append(name)
         print(f"({name} took {time.monotonic() - began:.0f} s)\n", file=sys.stderr)
 
 
@@ -65,11 +70,13 @@ def main():
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is called {name}; there are {', '.join(SECTIONS)}")
     os.environ["PATH"] += ":/usr/sbin"
-    page = []
+    page, failed = [], []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for block in blocks(arguments.sections):
+        for block in blocks(arguments.sections, failed):
             print(block, end="\n\n", flush=True)
             page.append(block)
+    if failed:
+        sys.exit(f"These sections failed, and nothing was saved: {', '.join(failed)}")
     if arguments.save:
         arguments.save.write_text("\n\n".join(page) + "\n")
 

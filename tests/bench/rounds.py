@@ -13,11 +13,15 @@ KCOST = BUILD / "kcost"
 PROGRAMS = BUILD / "tests" / "bench"
 
 
+class Failure(SystemExit):
+    """A contender could not run, or did not do the work."""
+
+
 def run(*command, statuses=(0,)):
     words = list(map(str, command))
     done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode not in statuses:
-        raise SystemExit(f"{' '.join(words)} exited with {done.returncode}:\n{done.stderr}")
+        raise Failure(f"{' '.join(words)} exited with {done.returncode}:\n{done.stderr}")
     return done
 
 

@@ -84,7 +84,7 @@ def syscalls():
 
     The subject calls `getppid`, and each tool counts and times its calls. syscount does so by
     syscall, as `--breakdown` does. The floors are programs on kcost's tracepoints that only return,
-    and that only read the clock, which timing takes.
+    and that only read the clock. No probe that times a syscall can cost less than those.
     """
     alone, counter, tracer, ours, breakdown, empty, clock = added(
         11, ["getppid", 3000], syscount(), bpftrace(), kcost(), kcost("--breakdown"),
@@ -98,7 +98,8 @@ def syscalls():
         line("floor: empty programs", empty, counter),
         peer_line("bpftrace", tracer),
         line("`kcost stat`", ours, tracer, 4),
-        line("floor: programs that read the clock", clock, tracer)])
+        line("floor: programs that read the clock", clock, tracer),
+        line("floor: empty programs", empty, tracer)])
 
 
 def switches():
