@@ -49,6 +49,7 @@ objects_in = $(patsubst %.c,$(BUILD)/%.o,$(call sources_in,$1))
 LIB_OBJECTS := $(call objects_in,lib)
 TOOL_OBJECTS := $(call objects_in,base measure receipt report)
 CLI_OBJECTS := $(call objects_in,cli)
+SUBJECTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/subjects/*.c))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -88,8 +88,7 @@ static __always_inline void enter_handler(struct cpu_state *cpu, struct kcost_ta
 {
 	__u64 now = bpf_ktime_get_ns();
 
-	/* An arm64 pseudo-NMI can nest, and its time then goes to the handler that it interrupts.
-	 */
+	/* An arm64 pseudo-NMI can nest; its time then goes to the interrupted handler. */
 	if (KCOST_STOPWATCH_RUNS(record->irq))
 		return;
 	cpu->irq_row = row;

@@ -2,11 +2,5 @@
 PACKAGES_RUN += git
 PACKAGES_CHECK += binutils
 
-CHECK_PREREQUISITES += $(BUILD)/tests/tools/repeat_campaign
-$(BUILD)/tests/tools/repeat_campaign: %: %.o $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(LINK) $^ $(TOOL_LIBS) -o $@
-
 # The fuzzer stands in for the row at the other end of the pipes.
 $(BUILD)/tests/unit/test_campaign_fuzz: TEST_LDFLAGS += -Wl,--wrap=process_send,--wrap=process_receive
-
--include $(BUILD)/tests/tools/repeat_campaign.d

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
-SUBJECTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/subjects/*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 PYTEST = KCOST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 TESTS ?= tests/unit tests/cli
 
@@ -13,13 +13,16 @@ $(BUILD)/tests/parts.a: $(UNIT_SUPPORT) $(TOOL_OBJECTS) $(LIB_OBJECTS)
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/tests/parts.a
 	$(LINK) $^ $(TOOL_LIBS) -lcmocka $(TEST_LDFLAGS) -o $@
 
+$(TEST_TOOLS): %: %.o $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	$(LINK) $^ $(TOOL_LIBS) -o $@
+
 # Subjects are what gets measured, so a sanitizer's own syscalls stay out of them.
 $(BUILD)/tests/subjects/%: tests/subjects/%.c
 	@mkdir -p $(@D)
 	$(CC) $(PREPROCESS) $(WARNINGS) $(WERROR) -O2 -MD -MP -pthread $< -o $@
 
 .PHONY: check check-host test-programs all-tests guest-prerequisites
-test-programs: all $(UNIT_TESTS) $(SUBJECTS) $(CHECK_PREREQUISITES)
+test-programs: all $(UNIT_TESTS) $(SUBJECTS) $(TEST_TOOLS)
 
 check-host: test-programs
 	$(PYTEST) $(TESTS)
@@ -35,4 +38,4 @@ check: check-packages
 all-tests:
 	$(PYTEST) -n 2 --dist loadgroup --sanitized=$(abspath $(BUILD))/sanitize tests
 
--include $(addsuffix .d,$(UNIT_TESTS) $(SUBJECTS)) $(UNIT_SUPPORT:.o=.d)
+-include $(addsuffix .d,$(UNIT_TESTS) $(SUBJECTS) $(TEST_TOOLS)) $(UNIT_SUPPORT:.o=.d)

@@ -4,7 +4,6 @@ PACKAGES_CHECK += cpio gcc-aarch64-linux-gnu kmod libc6-dev-arm64-cross qemu-sys
 
 # Programs that only make sense in a guest. They are linked like the unit tests.
 GUEST_PROGRAMS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/guests/programs/*.c))
-GUEST_SUBJECTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/subjects/*.c))
 GUEST_TESTS ?= tests/guests
 KASAN_KERNEL := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kcost/kasan
 
@@ -13,7 +12,7 @@ $(BUILD)/tests/guests/programs/%: $(BUILD)/tests/guests/programs/%.o $(BUILD)/te
 
 .PHONY: guest-programs guest-prerequisites check-guests check-kasan
 # This is also all that is cross-compiled for the arm64 guest.
-guest-programs: $(BUILD)/kcost $(BUILD)/share $(GUEST_PROGRAMS) $(GUEST_SUBJECTS)
+guest-programs: $(BUILD)/kcost $(BUILD)/share $(GUEST_PROGRAMS) $(SUBJECTS)
 
 guest-prerequisites: all guest-programs
 	@$(PYTHON) -B tests/guests/flavours.py prepare $(BUILD)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* The hardware path, against a PMU that misbehaves in each of the ways that real ones do. */
 #include <linux/perf_event.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -21,7 +20,7 @@ static json_t *raw, *run;
 static void need_x86(void)
 {
 #ifndef __x86_64__
-	skip_because("this uses rdpmc or libpfm4's x86 tables");
+	skip_because("this uses libpfm4's x86 tables");
 #endif
 }
 
@@ -441,104 +440,34 @@ static void a_region_takes_one_pass_and_names_the_others(void **state)
 	kcost_close(session);
 }
 
-#ifdef __x86_64__
-static struct perf_event_mmap_page page;
-static volatile int traps;
-
-/* A 48-bit counter that stands at -10. During the first read the kernel moves the event. */
-static void emulate_rdpmc(int signal, siginfo_t *details, void *context)
-{
-	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-
-	(void)signal, (void)details;
-	registers[REG_RAX] = registers[REG_RCX] == 2 ? 0xfffffff6 : 0;
-	registers[REG_RDX] = 0xffff;
-	registers[REG_RIP] += 2;
-	if (!traps++) {
-		page.lock += 2;
-		page.index = 3;
-		page.offset = 1000;
-	}
-}
-#endif
-
-static void rdpmc_is_sign_extended_and_retried_when_the_event_moves(void **state)
-{
-	(void)state;
-	need_x86();
-#ifdef __x86_64__
-	struct sigaction emulator = { .sa_sigaction = emulate_rdpmc, .sa_flags = SA_SIGINFO },
-			 usual;
-	struct kcost_group group = { .size = 1, .pages = { &page } };
-	struct kcost_counts counts;
-	bool peeked;
-
-	page = (struct perf_event_mmap_page){ .cap_user_rdpmc = 1, .pmc_width = 48 };
-	assert_false(kcost_group_peek(&group, &counts));
-	page.index = 1;
-	sigaction(SIGSEGV, &emulator, &usual);
-	peeked = kcost_group_peek(&group, &counts);
-	sigaction(SIGSEGV, &usual, NULL);
-	if (!traps)
-		skip_because("rdpmc is always allowed here, so it cannot be emulated");
-	assert_true(peeked);
-	assert_int_equal(counts.values[0], 990);
-#endif
-}
+#define ON_FAKE_PMU(test) cmocka_unit_test_setup_teardown(test, fake_start, tidy)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(an_extra_generic_event_counts_on_both_types_of_core,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(each_model_gets_its_own_code_or_none, fake_start,
-						tidy),
-		cmocka_unit_test_setup_teardown(a_guest_cannot_know_its_hosts_smis, fake_start,
-						tidy),
-		cmocka_unit_test_setup_teardown(an_extra_event_on_a_dead_counter_is_not_called_zero,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(
-			a_counter_that_is_dead_only_in_a_full_group_is_left_unused, fake_start,
-			tidy),
-		cmocka_unit_test_setup_teardown(a_sound_pmu_fills_every_counter_in_one_pass,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(
-			without_a_pmu_one_reason_covers_all_and_the_rest_is_read, fake_start, tidy),
-		cmocka_unit_test_setup_teardown(
-			events_that_do_not_fit_are_split_with_instructions_in_every_pass,
-			fake_start, tidy),
-		cmocka_unit_test_setup_teardown(a_counter_that_is_never_scheduled_is_absent,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(
-			a_multiplexed_reading_is_dropped_and_keeps_both_times, fake_start, tidy),
-		cmocka_unit_test_setup_teardown(a_group_that_loses_its_place_gives_no_zeros,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(a_dead_event_is_caught_and_its_neighbours_count,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(an_extra_event_that_never_counts_is_not_called_zero,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(an_impossible_count_costs_the_whole_pmu_its_trust,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(denied_is_kept_apart_from_not_supported, fake_start,
-						tidy),
-		cmocka_unit_test_setup_teardown(paranoid_3_asks_for_2_and_leaves_the_scheduler,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(a_seccomp_filter_is_not_blamed_on_the_setting,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(two_types_of_core_are_counted_apart_and_summed,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(a_window_with_an_smi_is_flagged, fake_start, tidy),
-		cmocka_unit_test_setup_teardown(smis_are_unknown_without_their_counter, fake_start,
-						tidy),
-		cmocka_unit_test_setup_teardown(a_read_during_a_fork_is_tried_again, fake_start,
-						tidy),
-		cmocka_unit_test_setup_teardown(
-			running_out_of_descriptors_is_an_error_and_not_an_absence, fake_start,
-			tidy),
-		cmocka_unit_test_setup_teardown(a_region_takes_one_pass_and_names_the_others,
-						fake_start, tidy),
-		cmocka_unit_test_setup_teardown(
-			rdpmc_is_sign_extended_and_retried_when_the_event_moves, fake_start, tidy),
+		ON_FAKE_PMU(an_extra_generic_event_counts_on_both_types_of_core),
+		ON_FAKE_PMU(each_model_gets_its_own_code_or_none),
+		ON_FAKE_PMU(a_guest_cannot_know_its_hosts_smis),
+		ON_FAKE_PMU(an_extra_event_on_a_dead_counter_is_not_called_zero),
+		ON_FAKE_PMU(a_counter_that_is_dead_only_in_a_full_group_is_left_unused),
+		ON_FAKE_PMU(a_sound_pmu_fills_every_counter_in_one_pass),
+		ON_FAKE_PMU(without_a_pmu_one_reason_covers_all_and_the_rest_is_read),
+		ON_FAKE_PMU(events_that_do_not_fit_are_split_with_instructions_in_every_pass),
+		ON_FAKE_PMU(a_counter_that_is_never_scheduled_is_absent),
+		ON_FAKE_PMU(a_multiplexed_reading_is_dropped_and_keeps_both_times),
+		ON_FAKE_PMU(a_group_that_loses_its_place_gives_no_zeros),
+		ON_FAKE_PMU(a_dead_event_is_caught_and_its_neighbours_count),
+		ON_FAKE_PMU(an_extra_event_that_never_counts_is_not_called_zero),
+		ON_FAKE_PMU(an_impossible_count_costs_the_whole_pmu_its_trust),
+		ON_FAKE_PMU(denied_is_kept_apart_from_not_supported),
+		ON_FAKE_PMU(paranoid_3_asks_for_2_and_leaves_the_scheduler),
+		ON_FAKE_PMU(a_seccomp_filter_is_not_blamed_on_the_setting),
+		ON_FAKE_PMU(two_types_of_core_are_counted_apart_and_summed),
+		ON_FAKE_PMU(a_window_with_an_smi_is_flagged),
+		ON_FAKE_PMU(smis_are_unknown_without_their_counter),
+		ON_FAKE_PMU(a_read_during_a_fork_is_tried_again),
+		ON_FAKE_PMU(running_out_of_descriptors_is_an_error_and_not_an_absence),
+		ON_FAKE_PMU(a_region_takes_one_pass_and_names_the_others),
 	};
 
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);

@@ -114,20 +114,6 @@ const char **sorted_keys(const json_t *object)
 	return keys;
 }
 
-json_t *array_under(json_t *object, const char *key)
-{
-	if (!json_object_get(object, key))
-		json_object_set_new(object, key, json_array());
-	return json_object_get(object, key);
-}
-
-json_t *object_under(json_t *object, const char *key)
-{
-	if (!json_object_get(object, key))
-		json_object_set_new(object, key, json_object());
-	return json_object_get(object, key);
-}
-
 json_t *find_by_text(const json_t *array, const char *key, const char *text)
 {
 	json_t *item;

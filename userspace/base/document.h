@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "lib/members.h"
+
 /* Reads strict JSON, with or without a byte order mark. An error names the file, line and cause. */
 int document_load(const char *path, size_t limit, json_t **document);
 
@@ -24,10 +26,6 @@ bool text_is(const json_t *object, const char *path, const char *text);
 
 /* An object's keys in order. Free the array alone, with g_free(). */
 const char **sorted_keys(const json_t *object);
-
-/* The array or object under a key, made if it is missing. */
-json_t *array_under(json_t *object, const char *key);
-json_t *object_under(json_t *object, const char *key);
 
 /* The first object of an array that has this text under the key, or NULL. */
 json_t *find_by_text(const json_t *array, const char *key, const char *text);

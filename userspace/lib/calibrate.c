@@ -8,6 +8,7 @@
 
 #include "lib/clock.h"
 #include "lib/error.h"
+#include "lib/median.h"
 #include "lib/probes_parts.h"
 #include "lib/scope.h"
 
@@ -28,13 +29,6 @@ static uint64_t read_sys_ns(const struct kcost_watch *watch)
 	return kcost_stopwatch_read(&watch->view.records->sys, 0);
 }
 
-static int compare(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
 static uint64_t per_syscall_ps(read_ns *clock, const struct kcost_watch *watch)
 {
 	uint64_t batches[BATCHES];
@@ -46,8 +40,7 @@ static uint64_t per_syscall_ps(read_ns *clock, const struct kcost_watch *watch)
 			syscall(SYS_getppid);
 		batches[batch] = clock(watch) - begin;
 	}
-	qsort(batches, BATCHES, sizeof(batches[0]), compare);
-	return batches[BATCHES / 2] * 1000 / CALLS;
+	return kcost_median(batches, BATCHES) * 1000 / CALLS;
 }
 
 uint64_t kcost_time_syscall_ps(void)

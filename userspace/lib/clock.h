@@ -3,6 +3,7 @@
 #define KCOST_LIB_CLOCK_H
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -20,6 +21,11 @@ static inline uint64_t kcost_clock_ns(clockid_t clock)
 static inline uint64_t kcost_timeval_ns(struct timeval time)
 {
 	return time.tv_sec * KCOST_NS_PER_SECOND + time.tv_usec * 1000ULL;
+}
+
+static inline uint64_t kcost_rusage_cpu_ns(const struct rusage *usage)
+{
+	return kcost_timeval_ns(usage->ru_utime) + kcost_timeval_ns(usage->ru_stime);
 }
 
 #endif

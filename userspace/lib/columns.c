@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "lib/raw.h"
+#include "lib/members.h"
 
 const struct kcost_column kcost_columns[KCOST_COLUMNS] = {
 	[KCOST_COLUMN_INSTRUCTIONS] = { "instructions", "user", "count" },
@@ -45,14 +45,12 @@ const struct kcost_column *kcost_column_find(const char *name)
 	return NULL;
 }
 
-json_t *kcost_column_declare(json_t *raw, const struct kcost_column *column, const char *source,
-			     const char *why, const char *remedy)
+json_t *kcost_column_declare(json_t *raw, const struct kcost_column *column, const char *source)
 {
-	json_t *columns = kcost_raw_object(raw, "columns");
+	json_t *columns = object_under(raw, "columns");
 
 	json_object_set_new(columns, column->name,
-			    json_pack("{ss ss ss ss* ss*}", "domain", column->domain, "unit",
-				      column->unit, "source", source, "why", why, "remedy",
-				      remedy));
+			    json_pack("{ss ss ss}", "domain", column->domain, "unit", column->unit,
+				      "source", source));
 	return json_object_get(columns, column->name);
 }

@@ -49,8 +49,7 @@ extern const struct kcost_column kcost_columns[KCOST_COLUMNS];
 /* NULL for a name that is not in the table, such as an extra event's. */
 const struct kcost_column *kcost_column_find(const char *name);
 
-/* Writes raw.columns.NAME afresh and returns it, borrowed. why and remedy may be NULL. */
-json_t *kcost_column_declare(json_t *raw, const struct kcost_column *column, const char *source,
-			     const char *why, const char *remedy);
+/* Writes raw.columns.NAME afresh and returns it, borrowed. */
+json_t *kcost_column_declare(json_t *raw, const struct kcost_column *column, const char *source);
 
 #endif

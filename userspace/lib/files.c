@@ -52,3 +52,17 @@ const char *kcost_text_field(const char *text, const char *key)
 	}
 	return NULL;
 }
+
+bool kcost_cpu_has_flag(const char *cpuinfo, const char *flag)
+{
+	const char *word = kcost_text_field(cpuinfo, "flags");
+
+	while (word && *word && *word != '\n') {
+		size_t length = strcspn(word, " \n");
+
+		if (length == strlen(flag) && strncmp(word, flag, length) == 0)
+			return true;
+		word += length + (word[length] == ' ');
+	}
+	return false;
+}

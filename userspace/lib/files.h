@@ -15,4 +15,7 @@ bool kcost_read_number(const char *path, long *number);
 /* In lines of "key : value", the first such value, which runs to the line's end; or NULL. */
 const char *kcost_text_field(const char *text, const char *key);
 
+/* In the text of /proc/cpuinfo. Only x86 has this line. */
+bool kcost_cpu_has_flag(const char *cpuinfo, const char *flag);
+
 #endif

@@ -50,20 +50,6 @@ static json_t *field_number(const char *cpuinfo, const char *key)
 }
 
 #ifdef __x86_64__
-static bool has_flag(const char *cpuinfo, const char *flag)
-{
-	const char *word = kcost_text_field(cpuinfo, "flags");
-
-	while (word && *word && *word != '\n') {
-		size_t length = strcspn(word, " \n");
-
-		if (length == strlen(flag) && strncmp(word, flag, length) == 0)
-			return true;
-		word += length + (word[length] == ' ');
-	}
-	return false;
-}
-
 bool kcost_machine_is_guest(void)
 {
 	unsigned int eax, ebx, ecx, edx;
@@ -85,7 +71,7 @@ static json_t *hypervisor(void)
 static void describe_cpu(const char *cpuinfo, json_t *host)
 {
 	/* The kernel clears the flag when it does not use FRED. */
-	const char *interrupt_return = has_flag(cpuinfo, "fred") ? "fred" : "iret";
+	const char *interrupt_return = kcost_cpu_has_flag(cpuinfo, "fred") ? "fred" : "iret";
 
 	json_object_update_new(host,
 			       json_pack("{so so so so so so so ss?}", "cpu_model",

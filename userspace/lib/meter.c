@@ -194,6 +194,14 @@ int kcost_meter_passes(const struct kcost_meter *meter)
 	return meter->passes ? meter->passes : 1;
 }
 
+int kcost_meter_check_pass(const struct kcost_meter *meter, int pass)
+{
+	if (pass < 0 || pass >= kcost_meter_passes(meter))
+		return kcost_fail(KCOST_BAD_INPUT, "there is no pass %d; this machine has 0 to %d",
+				  pass, kcost_meter_passes(meter) - 1);
+	return 0;
+}
+
 uint64_t kcost_meter_misses(const struct kcost_meter *meter)
 {
 	return meter->probes ? kcost_probes_misses(meter->probes) : 0;

@@ -5,6 +5,7 @@
 #include <bpf/bpf.h>
 
 #include "lib/error.h"
+#include "lib/irq_vectors.h"
 #include "lib/probes_parts.h"
 #include "lib/scope.h"
 
@@ -46,18 +47,7 @@ static const struct hook hooks[] = {
 #ifdef __x86_64__
 	OPTIONAL("kcost_fault_user", "page_fault_user", FAULT_FIELDS),
 	OPTIONAL("kcost_fault_kernel", "page_fault_kernel", FIELD(FAULTS)),
-	VECTOR("kcost_timer", "local_timer", KIND(TIMER) | IRQ_TOTALS),
-	/* A kernel that lacks one of these tracepoints was built without the interrupt too. */
-	VECTOR("kcost_resched", "reschedule", KIND(RESCHEDULE)),
-	VECTOR("kcost_call", "call_function", KIND(CALL_FUNCTION)),
-	VECTOR("kcost_call", "call_function_single", KIND(CALL_FUNCTION)),
-	VECTOR("kcost_irq_work", "irq_work", KIND(WORK)),
-	VECTOR("kcost_other_irq", "spurious_apic", KIND(OTHER)),
-	VECTOR("kcost_other_irq", "error_apic", 0),
-	VECTOR("kcost_other_irq", "x86_platform_ipi", 0),
-	VECTOR("kcost_other_irq", "thermal_apic", 0),
-	VECTOR("kcost_other_irq", "threshold_apic", 0),
-	VECTOR("kcost_other_irq", "deferred_error_apic", 0),
+	KCOST_X86_VECTORS(VECTOR),
 	OPTIONAL("kcost_nmi", "nmi_handler", KIND(NMI)),
 #endif
 	/* Last on and first off, since they slow every syscall on the machine. */

@@ -57,8 +57,9 @@ int kcost_probes_fail(const char *action, int error)
 		return kcost_fail(KCOST_UNAVAILABLE, "the probes ran out of file descriptors; "
 						     "raise the limit with ulimit -n 256");
 	if (error == ENOSYS)
-		return kcost_fail(KCOST_UNAVAILABLE, "the kernel has no bpf(2); "
-						     "boot one built with CONFIG_BPF_SYSCALL");
+		return kcost_fail(
+			KCOST_UNAVAILABLE,
+			"the kernel has no bpf(2); boot one built with CONFIG_BPF_SYSCALL");
 	if (error != ENOMEM && !kernel_shows_btf())
 		return kcost_fail(KCOST_UNAVAILABLE, "the probes need the kernel's BTF; "
 						     "boot one built with CONFIG_DEBUG_INFO_BTF");

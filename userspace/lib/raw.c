@@ -7,6 +7,7 @@
 #include "lib/clock.h"
 #include "lib/columns.h"
 #include "lib/machine.h"
+#include "lib/members.h"
 
 static uint64_t origin_ns;
 
@@ -50,35 +51,17 @@ int64_t kcost_raw_now_ns(void)
 	return kcost_raw_time_ns(kcost_clock_ns(CLOCK_MONOTONIC));
 }
 
-void kcost_raw_column(json_t *raw, const char *name, const char *source, const char *why,
-		      const char *remedy)
+void kcost_raw_column(json_t *raw, const char *name, const char *source)
 {
 	const struct kcost_column *column = kcost_column_find(name);
 
 	assert(column);
-	kcost_column_declare(raw, column, source, why, remedy);
-}
-
-static json_t *member(json_t *parent, const char *key, json_t *(*make)(void))
-{
-	if (!json_object_get(parent, key))
-		json_object_set_new(parent, key, make());
-	return json_object_get(parent, key);
-}
-
-json_t *kcost_raw_object(json_t *parent, const char *key)
-{
-	return member(parent, key, json_object);
-}
-
-json_t *kcost_raw_array(json_t *parent, const char *key)
-{
-	return member(parent, key, json_array);
+	kcost_column_declare(raw, column, source);
 }
 
 void kcost_raw_flag(json_t *run, const char *flag)
 {
-	json_t *flags = kcost_raw_array(run, "flags"), *known;
+	json_t *flags = array_under(run, "flags"), *known;
 	size_t i;
 
 	json_array_foreach(flags, i, known)

@@ -21,14 +21,8 @@ json_t *kcost_raw_header(const char *kind);
 int64_t kcost_raw_now_ns(void);
 int64_t kcost_raw_time_ns(uint64_t monotonic_ns);
 
-/* Declares a column that the meter does not read, from the column table; why and remedy may be
- * NULL. */
-void kcost_raw_column(json_t *raw, const char *name, const char *source, const char *why,
-		      const char *remedy);
-
-/* The member, borrowed; it is made empty if it is missing. */
-json_t *kcost_raw_object(json_t *parent, const char *key);
-json_t *kcost_raw_array(json_t *parent, const char *key);
+/* Declares a column that the meter does not read, from the column table. */
+void kcost_raw_column(json_t *raw, const char *name, const char *source);
 
 /* Adds a word to the run's flags, once. */
 void kcost_raw_flag(json_t *run, const char *flag);

@@ -2,6 +2,7 @@
 #include "lib/readings.h"
 
 #include "lib/clock.h"
+#include "lib/members.h"
 #include "lib/raw.h"
 
 static const char multiplexed[] = "the counters were multiplexed with another program's";
@@ -118,7 +119,7 @@ bool kcost_slot_in_pass(const struct kcost_slot *slot, int pass)
 static void write_values(const struct kcost_taps *taps, const struct kcost_totals *totals,
 			 const struct kcost_readings *readings, json_t *run)
 {
-	json_t *values = kcost_raw_object(run, "readings");
+	json_t *values = object_under(run, "readings");
 
 	for (int i = 0; i < taps->meter->slot_count; i++) {
 		const struct kcost_slot *slot = &taps->meter->slots[i];
@@ -131,11 +132,11 @@ static void write_values(const struct kcost_taps *taps, const struct kcost_total
 		else
 			json_object_set_new(values, name, json_integer(readings->value[i]));
 		if (!slot->absence && readings->dropped[i])
-			json_object_set_new(kcost_raw_object(run, "dropped"), name,
+			json_object_set_new(object_under(run, "dropped"), name,
 					    json_string(readings->dropped[i]));
 		else if (slot->module_witnesses && !readings->module_blind)
 			json_object_set_new(
-				kcost_raw_object(run, "witness"), name,
+				object_under(run, "witness"), name,
 				json_integer(tally_value(&totals->sum.module, slot->field)));
 	}
 }
@@ -169,7 +170,7 @@ static void write_group(const struct kcost_meter *meter, const struct kcost_plan
 			json_object_set_new(shares, plan->recipes[i].pmu,
 					    json_integer(time_ns(counts[i].running_ns)));
 	}
-	json_array_append_new(kcost_raw_array(run, "groups"),
+	json_array_append_new(array_under(run, "groups"),
 			      json_pack("{so sI sI so*}", "columns", columns, "enabled_ns",
 					enabled_ns, "running_ns",
 					running_ns < enabled_ns ? running_ns : enabled_ns, "pmus",
@@ -188,7 +189,7 @@ static void write_irq_kinds(const struct kcost_meter *meter, const struct kcost_
 
 		if (!(probed ? kcost_probes_why_absent(meter->probes, field)
 			     : kcost_module_why_absent(meter->module, field)))
-			json_object_set_new(kcost_raw_object(run, "irq_kinds"),
+			json_object_set_new(object_under(run, "irq_kinds"),
 					    kcost_irq_kind_name(kind),
 					    json_integer(tally_value(
 						    probed ? &sum->probes : &sum->module, field)));

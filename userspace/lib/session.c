@@ -3,6 +3,7 @@
 
 #include "lib/clock.h"
 #include "lib/error.h"
+#include "lib/median.h"
 #include "lib/raw.h"
 
 #define KNOWN_FLAGS (KCOST_NO_PROBES | KCOST_NO_COUNTERS | KCOST_ALLOW_SYSCALLS)
@@ -14,9 +15,7 @@ static int keep_pass(struct kcost_meter *meter, int pass)
 	struct kcost_plan *first = meter->hardware[0];
 	char absence[128];
 
-	if (pass < 0 || pass >= kcost_meter_passes(meter))
-		return kcost_fail(KCOST_BAD_INPUT, "there is no pass %d; this machine has 0 to %d",
-				  pass, kcost_meter_passes(meter) - 1);
+	KCOST_TRY(kcost_meter_check_pass(meter, pass));
 	for (int i = 0; i < meter->slot_count; i++) {
 		struct kcost_slot *slot = &meter->slots[i];
 
@@ -35,13 +34,6 @@ static int keep_pass(struct kcost_meter *meter, int pass)
 	return meter->out_of_memory ? kcost_fail(KCOST_SYSTEM, "out of memory") : 0;
 }
 
-static int by_value(const void *a, const void *b)
-{
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 static void take_medians(const struct kcost_readings *windows, struct kcost_readings *medians)
 {
 	for (int slot = 0; slot < KCOST_SLOTS; slot++) {
@@ -51,9 +43,8 @@ static void take_medians(const struct kcost_readings *windows, struct kcost_read
 		for (int i = 0; i < EMPTY_WINDOWS; i++)
 			if (!windows[i].dropped[slot])
 				values[count++] = windows[i].value[slot];
-		qsort(values, count, sizeof(*values), by_value);
 		if (count)
-			medians->value[slot] = values[count / 2];
+			medians->value[slot] = kcost_median(values, count);
 		else
 			medians->dropped[slot] = windows[0].dropped[slot];
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 /* A session as a receipt: a row for each name, and a run for each thread that entered it. */
 #include "lib/error.h"
+#include "lib/members.h"
 #include "lib/raw.h"
 #include "lib/save.h"
 #include "lib/session.h"
@@ -17,10 +18,10 @@ static json_int_t next_repeat(struct draft *draft, const char *name)
 	json_int_t repeat = json_integer_value(json_object_get(draft->repeats, name));
 
 	if (!repeat) {
-		json_array_append_new(kcost_raw_array(draft->raw, "rows"),
+		json_array_append_new(array_under(draft->raw, "rows"),
 				      json_pack("{ss}", "name", name));
 		json_array_append_new(
-			kcost_raw_array(draft->raw, "cells"),
+			array_under(draft->raw, "cells"),
 			json_pack("{ss si si si}", "row", name, "n", 1, "iters", 1, "units", 1));
 	}
 	json_object_set_new(draft->repeats, name, json_integer(repeat + 1));
@@ -46,7 +47,7 @@ static void add_run(struct draft *draft, const char *name, const struct kcost_re
 			(json_int_t)(totals.end_ns - origin_ns), "windows",
 			(json_int_t)totals.windows);
 	kcost_readings_write(taps, &totals, &readings, draft->misses, run);
-	json_array_append_new(kcost_raw_array(draft->raw, "runs"), run);
+	json_array_append_new(array_under(draft->raw, "runs"), run);
 }
 
 static void add_runs(const struct kcost_session *session, struct draft *draft)
@@ -63,7 +64,7 @@ static void add_runs(const struct kcost_session *session, struct draft *draft)
 
 static void add_overhead(const struct kcost_session *session, json_t *raw)
 {
-	json_t *overhead = kcost_raw_object(kcost_raw_object(raw, "sources"), "overhead");
+	json_t *overhead = object_under(object_under(raw, "sources"), "overhead");
 
 	for (int i = 0; i < session->meter->slot_count; i++) {
 		const struct kcost_slot *slot = &session->meter->slots[i];

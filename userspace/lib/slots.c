@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "lib/raw.h"
+#include "lib/members.h"
 
 static const char *const source_names[] = {
 	[KCOST_FROM_PERF] = "perf_event",     [KCOST_FROM_PROBES] = "probes",
@@ -48,8 +48,7 @@ static void describe_absence(const char *absence, json_t *column)
 
 static void describe_slot(const struct kcost_slot *slot, json_t *raw)
 {
-	json_t *column =
-		kcost_column_declare(raw, &slot->column, source_names[slot->source], NULL, NULL);
+	json_t *column = kcost_column_declare(raw, &slot->column, source_names[slot->source]);
 
 	if (slot->absence) {
 		describe_absence(slot->absence, column);
@@ -105,7 +104,7 @@ static json_t *describe_calibration(const struct kcost_calibration *calibration)
 
 void kcost_meter_describe(const struct kcost_meter *meter, json_t *raw)
 {
-	json_t *sources = kcost_raw_object(raw, "sources");
+	json_t *sources = object_under(raw, "sources");
 
 	for (int i = 0; i < meter->slot_count; i++)
 		if (meter->slots[i].column.name)

@@ -87,6 +87,9 @@ void kcost_slot_miss(struct kcost_meter *meter, struct kcost_slot *slot, enum kc
 /* -1 if the meter has no such column. */
 int kcost_slot_find(const struct kcost_meter *meter, const char *name);
 
+/* Fails with KCOST_BAD_INPUT unless the meter has this pass. */
+int kcost_meter_check_pass(const struct kcost_meter *meter, int pass);
+
 /* How often the kernel has skipped one of the probes so far. This makes syscalls. */
 uint64_t kcost_meter_misses(const struct kcost_meter *meter);
 

@@ -54,9 +54,7 @@ static int excuse(int status, struct kcost_tap *tap)
 int kcost_taps_open(const struct kcost_meter *meter, pid_t pid, int pass, struct kcost_taps *taps)
 {
 	*taps = (struct kcost_taps){ .meter = meter, .pass = pass };
-	if (pass < 0 || pass >= kcost_meter_passes(meter))
-		return kcost_fail(KCOST_BAD_INPUT, "there is no pass %d; this machine has 0 to %d",
-				  pass, kcost_meter_passes(meter) - 1);
+	KCOST_TRY(kcost_meter_check_pass(meter, pass));
 	KCOST_TRY(open_bank(meter->hardware[pass], pid, &taps->hardware));
 	KCOST_TRY(open_bank(meter->software, pid, &taps->software));
 	KCOST_TRY(open_bank(meter->smi, pid, &taps->smi));

@@ -11,8 +11,7 @@
 #include "lib/raw.h"
 #include "lib/readings.h"
 
-/* The pages of code that a child of kcost can touch before its exec: from its fork, or its release.
- */
+/* The code that a child of kcost can touch before its exec: from its fork, or its release. */
 #define HELD_CODE_BYTES (2 << 20)
 #define EXEC_CODE_BYTES (512 << 10)
 /* More than rusage can gain on perf_event before the exec and during the exit. */
@@ -185,16 +184,11 @@ int kcost_tree_end(struct kcost_tree *tree)
 	return 0;
 }
 
-static uint64_t rusage_cpu_ns(const struct rusage *usage)
-{
-	return kcost_timeval_ns(usage->ru_utime) + kcost_timeval_ns(usage->ru_stime);
-}
-
 /* The two times of rusage are split by ticks, but their sum is the scheduler's own. */
 static void take_scheduler_time(const struct scheduler_time *time, const struct rusage *usage,
 				struct kcost_readings *readings)
 {
-	int64_t total_ns = time->total_ns + (time->ended_by_exit ? rusage_cpu_ns(usage) : 0);
+	int64_t total_ns = time->total_ns + (time->ended_by_exit ? kcost_rusage_cpu_ns(usage) : 0);
 
 	readings->value[KCOST_COLUMN_CPU_NS] = total_ns > 0 ? total_ns : 0;
 	if (time->lost_track)
@@ -238,7 +232,7 @@ static bool lost_to_setuid(const struct kcost_tree *tree, const struct rusage *u
 		if (software->plan->recipes[0].slots[i] == KCOST_COLUMN_FAULTS_USER &&
 		    !life.values[i])
 			return life.enabled_ns > 0;
-	return rusage_cpu_ns(usage) > 2 * life.enabled_ns + UNSEEN_CPU_NS;
+	return kcost_rusage_cpu_ns(usage) > 2 * life.enabled_ns + UNSEEN_CPU_NS;
 }
 
 static void check_sight(const struct kcost_tree *tree, const struct rusage *usage,

@@ -225,14 +225,9 @@ static json_t *hypervisor(const char *root)
 
 	kcost_read_text(first_cpu, sizeof(first_cpu), "%s/proc/cpuinfo", root);
 
-	const char *flags = kcost_text_field(first_cpu, "flags");
-
-	if (!flags)
+	if (!kcost_text_field(first_cpu, "flags"))
 		return json_null();
-
-	g_autofree char *words = g_strdup_printf(" %.*s ", (int)strcspn(flags, "\n"), flags);
-
-	return json_boolean(strstr(words, " hypervisor "));
+	return json_boolean(kcost_cpu_has_flag(first_cpu, "hypervisor"));
 }
 
 json_t *host_settings(const char *root, const cpu_set_t *cpus)

@@ -59,7 +59,7 @@ static json_int_t own_ns(const struct sentinel *sentinel, const cpu_set_t *home)
 
 	getrusage(RUSAGE_CHILDREN, &rows);
 	CPU_AND(&shared, home, &sentinel->cpus);
-	return kcost_timeval_ns(rows.ru_utime) + kcost_timeval_ns(rows.ru_stime) +
+	return kcost_rusage_cpu_ns(&rows) +
 	       (CPU_COUNT(&shared) ? (json_int_t)kcost_clock_ns(CLOCK_PROCESS_CPUTIME_ID)
 				   : sentinel->looped_ns);
 }

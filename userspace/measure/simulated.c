@@ -61,7 +61,7 @@ void simulated_declare(json_t *raw)
 	for (size_t i = 0; i < KCOST_COUNT(simulated); i++) {
 		g_autofree char *event = g_strjoinv("+", (char **)simulated[i].events);
 
-		kcost_raw_column(raw, simulated[i].column, "cachegrind", NULL, NULL);
+		kcost_raw_column(raw, simulated[i].column, "cachegrind");
 
 		json_t *column = value_at(value_at(raw, "columns"), simulated[i].column);
 
@@ -202,8 +202,7 @@ int simulation_record(struct simulation *simulation, json_t *run)
 				    json_integer(totals[i]));
 	simulation->forked_instructions = forked[0];
 	if (forked[0])
-		json_array_append_new(array_under(run, "flags"),
-				      json_string("forks-not-simulated"));
+		kcost_raw_flag(run, "forks-not-simulated");
 	return 0;
 }
 

@@ -5,7 +5,8 @@
 #include <err.h>
 #include <sched.h>
 #include <stdint.h>
-#include <time.h>
+
+#include "lib/clock.h"
 
 static inline void pin_to(unsigned int cpu)
 {
@@ -19,10 +20,7 @@ static inline void pin_to(unsigned int cpu)
 
 static inline int64_t now_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000 + now.tv_nsec;
+	return (int64_t)kcost_clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Stays in user mode. Reading the clock is slow in an emulator, so it is read seldom. */

@@ -28,15 +28,13 @@ struct timing {
 
 static void timing_end(struct timing *timing)
 {
-	if (timing->meter)
-		kcost_meter_close(timing->meter);
+	kcost_meter_close(timing->meter);
 	json_decref(timing->digests);
 }
 
 static void close_tree(struct kcost_tree **tree)
 {
-	if (*tree)
-		kcost_tree_close(*tree);
+	kcost_tree_close(*tree);
 }
 
 /* A row that moves itself, as with taskset, would leave the wrong CPUs in the receipt. */
@@ -150,7 +148,7 @@ static void declare_cells(const struct timing *timing, const struct row *row)
 						transitions));
 	if (row->abi && row_is_live(row) &&
 	    abi_variable(&row->abi->ops[ABI_BENCH].outcome, RDTSC_COLUMN))
-		kcost_raw_column(timing->raw, RDTSC_COLUMN, "row", NULL, NULL);
+		kcost_raw_column(timing->raw, RDTSC_COLUMN, "row");
 }
 
 static cpu_set_t cpus_in_use(const GPtrArray *rows)

@@ -6,15 +6,15 @@
 
 #include "bpf/side.skel.h"
 #include "lib/error.h"
+#include "lib/irq_vectors.h"
 #include "lib/scope.h"
+
+#define ENTRY(program, name, fields) name "_entry"
 
 /* The first carries the timer. Which of the others exist depends on the configuration. */
 static const char *const entry_tracepoints[] = {
 #ifdef __x86_64__
-	"local_timer_entry",	      "reschedule_entry",     "call_function_entry",
-	"call_function_single_entry", "irq_work_entry",	      "x86_platform_ipi_entry",
-	"thermal_apic_entry",	      "threshold_apic_entry", "deferred_error_apic_entry",
-	"spurious_apic_entry",	      "error_apic_entry",
+	KCOST_X86_VECTORS(ENTRY),
 #endif
 	"irq_handler_entry",
 };
