@@ -440,34 +440,57 @@ static void a_region_takes_one_pass_and_names_the_others(void **state)
 	kcost_close(session);
 }
 
-#define ON_FAKE_PMU(test) cmocka_unit_test_setup_teardown(test, fake_start, tidy)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_FAKE_PMU(an_extra_generic_event_counts_on_both_types_of_core),
-		ON_FAKE_PMU(each_model_gets_its_own_code_or_none),
-		ON_FAKE_PMU(a_guest_cannot_know_its_hosts_smis),
-		ON_FAKE_PMU(an_extra_event_on_a_dead_counter_is_not_called_zero),
-		ON_FAKE_PMU(a_counter_that_is_dead_only_in_a_full_group_is_left_unused),
-		ON_FAKE_PMU(a_sound_pmu_fills_every_counter_in_one_pass),
-		ON_FAKE_PMU(without_a_pmu_one_reason_covers_all_and_the_rest_is_read),
-		ON_FAKE_PMU(events_that_do_not_fit_are_split_with_instructions_in_every_pass),
-		ON_FAKE_PMU(a_counter_that_is_never_scheduled_is_absent),
-		ON_FAKE_PMU(a_multiplexed_reading_is_dropped_and_keeps_both_times),
-		ON_FAKE_PMU(a_group_that_loses_its_place_gives_no_zeros),
-		ON_FAKE_PMU(a_dead_event_is_caught_and_its_neighbours_count),
-		ON_FAKE_PMU(an_extra_event_that_never_counts_is_not_called_zero),
-		ON_FAKE_PMU(an_impossible_count_costs_the_whole_pmu_its_trust),
-		ON_FAKE_PMU(denied_is_kept_apart_from_not_supported),
-		ON_FAKE_PMU(paranoid_3_asks_for_2_and_leaves_the_scheduler),
-		ON_FAKE_PMU(a_seccomp_filter_is_not_blamed_on_the_setting),
-		ON_FAKE_PMU(two_types_of_core_are_counted_apart_and_summed),
-		ON_FAKE_PMU(a_window_with_an_smi_is_flagged),
-		ON_FAKE_PMU(smis_are_unknown_without_their_counter),
-		ON_FAKE_PMU(a_read_during_a_fork_is_tried_again),
-		ON_FAKE_PMU(running_out_of_descriptors_is_an_error_and_not_an_absence),
-		ON_FAKE_PMU(a_region_takes_one_pass_and_names_the_others),
+		cmocka_unit_test_setup_teardown(an_extra_generic_event_counts_on_both_types_of_core,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(each_model_gets_its_own_code_or_none, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(a_guest_cannot_know_its_hosts_smis, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(an_extra_event_on_a_dead_counter_is_not_called_zero,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(
+			a_counter_that_is_dead_only_in_a_full_group_is_left_unused, fake_start,
+			tidy),
+		cmocka_unit_test_setup_teardown(a_sound_pmu_fills_every_counter_in_one_pass,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(
+			without_a_pmu_one_reason_covers_all_and_the_rest_is_read, fake_start, tidy),
+		cmocka_unit_test_setup_teardown(
+			events_that_do_not_fit_are_split_with_instructions_in_every_pass,
+			fake_start, tidy),
+		cmocka_unit_test_setup_teardown(a_counter_that_is_never_scheduled_is_absent,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(
+			a_multiplexed_reading_is_dropped_and_keeps_both_times, fake_start, tidy),
+		cmocka_unit_test_setup_teardown(a_group_that_loses_its_place_gives_no_zeros,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(a_dead_event_is_caught_and_its_neighbours_count,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(an_extra_event_that_never_counts_is_not_called_zero,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(an_impossible_count_costs_the_whole_pmu_its_trust,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(denied_is_kept_apart_from_not_supported, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(paranoid_3_asks_for_2_and_leaves_the_scheduler,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(a_seccomp_filter_is_not_blamed_on_the_setting,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(two_types_of_core_are_counted_apart_and_summed,
+						fake_start, tidy),
+		cmocka_unit_test_setup_teardown(a_window_with_an_smi_is_flagged, fake_start, tidy),
+		cmocka_unit_test_setup_teardown(smis_are_unknown_without_their_counter, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(a_read_during_a_fork_is_tried_again, fake_start,
+						tidy),
+		cmocka_unit_test_setup_teardown(
+			running_out_of_descriptors_is_an_error_and_not_an_absence, fake_start,
+			tidy),
+		cmocka_unit_test_setup_teardown(a_region_takes_one_pass_and_names_the_others,
+						fake_start, tidy),
 	};
 
 	setenv("LIBPFM_FORCE_PMU", "skl", 1);
