@@ -49,7 +49,7 @@ def test_timer_injection_lands_within_one_percent(guest, inject):
 
 @pytest.mark.guests("icount")
 def test_ipi_injection_lands_within_one_percent(guest, inject):
-    # With two CPUs, -icount is not repeatable: on a busy host, runs at 50 kHz miss up to 8 %.
+    # With two CPUs, -icount is not repeatable: a run at 50 kHz can miss up to 8 %.
     assert_rates(guest, inject, "ipi 1 0", "call_function", tries=10)
 
 
