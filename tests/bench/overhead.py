@@ -40,7 +40,7 @@ def machine():
         ["Hypervisor", host["hypervisor"] or "none seen"],
         ["PMU", "none" if why_no_counters() else "present"],
         ["Kernel", f"Linux {host['kernel']}, clock source {clock.strip()}"],
-        ["Load average at the start", f"{os.getloadavg()[0]:.1f}"],
+        ["Load average", f"{os.getloadavg()[0]:.1f}"],
         ["Peers", ", ".join(versions.splitlines())]])
 
 
