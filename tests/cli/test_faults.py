@@ -189,3 +189,16 @@ def test_a_decimal_comma_changes_nothing(kcost):
     for form in ("text", "csv", "html"):
         assert kcost("report", "r.json", "--format", form, env=comma).stdout == \
             kcost("report", "r.json", "--format", form).stdout
+
+
+@pytest.mark.parametrize("command", [
+    "sign r.json --key kept -o kept", "stat --interrupt-control kept -o kept true",
+    "marginal --interrupt-control kept -o kept true {iters}",
+    "run --interrupt-control kept -o kept",
+])
+def test_the_output_never_replaces_a_key_or_a_control(kcost, command):
+    kcost("stat", "-o", "r.json", "true")
+    (kcost.folder / "kept").write_text("precious")
+    done = kcost(*command.split(), status=None)
+    assert done.returncode in (2, 125) and "kept is an input" in done.stderr
+    assert (kcost.folder / "kept").read_text() == "precious"

@@ -316,7 +316,7 @@ def test_output_takes_its_format_from_the_name_and_spares_the_receipt(kcost, tmp
     assert kcost("report", path, "-o", "r.csv").stdout == ""
     assert (tmp_path / "r.csv").read_text() == kcost("report", path, "-f", "csv").stdout
     (tmp_path / "link").symlink_to(path)
-    assert "the receipt itself" in kcost("report", path, "-o", "link", status=2).stderr
+    assert "is an input" in kcost("report", path, "-o", "link", status=2).stderr
     assert path.read_text() == before
     assert "text, md, html or csv" in kcost("report", path, "-f", "pdf", status=2).stderr
     assert "no/such" in kcost("report", path, "-o", "no/such", status=2).stderr

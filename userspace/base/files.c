@@ -78,12 +78,17 @@ int file_read(const char *path, size_t limit, char **text, size_t *size)
 	return 0;
 }
 
-bool is_same_file(const char *first, const char *second)
+int file_spare_input(const char *input, const char *output)
 {
-	struct stat a, b;
+	struct stat read_from, saved_to;
 
-	return !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	if (input && output && !stat(input, &read_from) && !stat(output, &saved_to) &&
+	    S_ISREG(read_from.st_mode) && read_from.st_dev == saved_to.st_dev &&
+	    read_from.st_ino == saved_to.st_ino)
+		return kcost_fail(KCOST_BAD_INPUT,
+				  "%s is an input, and would be replaced; give -o another file",
+				  output);
+	return 0;
 }
 
 int file_in_memory(const char *text)

@@ -19,8 +19,8 @@ int files_sha256(const char *folder, const json_t *names, char **sha256);
 /* Reads a whole file or pipe of at most limit bytes. The size may be NULL. */
 int file_read(const char *path, size_t limit, char **text, size_t *size);
 
-/* True if saving to one path would replace what the other holds. */
-bool is_same_file(const char *first, const char *second);
+/* Fails if saving the output would replace the input. Either may be NULL. */
+int file_spare_input(const char *input, const char *output);
 
 /* A descriptor at the start of this text, with nothing on a disk; or -1 and errno. */
 int file_in_memory(const char *text);

@@ -134,12 +134,7 @@ static const struct argp control_argp = {
 
 static int import(const struct request *request, json_t *raw)
 {
-	if (request->output && is_same_file(request->output, request->observations))
-		return kcost_fail(
-			KCOST_BAD_INPUT,
-			"the receipt would replace the observations in %s; give -o another "
-			"name",
-			request->observations);
+	KCOST_TRY(file_spare_input(request->observations, request->output));
 	KCOST_TRY(control_import(request->observations, raw));
 	return deliver(raw, request->output, stdout, NULL);
 }

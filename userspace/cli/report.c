@@ -88,9 +88,7 @@ static int save(const json_t *receipt, const struct request *request)
 	KCOST_AUTO_FREE char *text = NULL;
 	size_t size;
 
-	if (is_same_file(request->receipt, request->output))
-		return kcost_fail(KCOST_BAD_INPUT, "%s is the receipt itself; give -o another file",
-				  request->output);
+	KCOST_TRY(file_spare_input(request->receipt, request->output));
 
 	KCOST_AUTO_FILE FILE *out = open_memstream(&text, &size);
 

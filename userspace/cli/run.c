@@ -122,6 +122,7 @@ static int run(const struct run_arguments *arguments, json_t *raw)
 	CAMPAIGN_AUTO struct campaign campaign = { 0 };
 
 	KCOST_TRY(campaign_open(&arguments->campaign, &campaign));
+	KCOST_TRY(file_spare_input(arguments->control, arguments->output));
 	KCOST_TRY(take_profile(arguments->profile, &campaign, raw));
 	if (arguments->output) {
 		KCOST_TRY(campaign_check_output(&campaign, arguments->output));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "base/document.h"
+#include "base/files.h"
 #include "cli/cli.h"
 #include "cli/signature.h"
 #include "lib/error.h"
@@ -48,6 +49,7 @@ static int sign(const struct request *request)
 		return kcost_fail(KCOST_BAD_INPUT,
 				  "%s is signed already; give --replace, or -o for a copy",
 				  request->path);
+	KCOST_TRY(file_spare_input(request->key, output));
 	KCOST_TRY(kcost_save_check(output));
 	KCOST_TRY(signature_add(receipt, request->key));
 	KCOST_TRY(kcost_save_json(output, receipt));

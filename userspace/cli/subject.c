@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "cli/subject.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "lib/error.h"
@@ -80,6 +81,7 @@ const struct argp subject_argp = { shared_options, parse };
 
 int subject_prepare(struct subject_options *options, const char *kind)
 {
+	KCOST_TRY(file_spare_input(options->interrupt_control, options->output));
 	if (options->output)
 		KCOST_TRY(kcost_save_check(options->output));
 	KCOST_TRY(stop_guard());

@@ -190,10 +190,7 @@ int campaign_select(struct campaign *campaign, const char *rows, const char *n)
 int campaign_check_output(const struct campaign *campaign, const char *path)
 {
 	for (size_t i = 0; i < campaign->inputs->len; i++)
-		if (is_same_file(campaign->inputs->pdata[i], path))
-			return kcost_fail(KCOST_BAD_INPUT,
-					  "%s is part of the campaign; save the receipt elsewhere",
-					  path);
+		KCOST_TRY(file_spare_input(campaign->inputs->pdata[i], path));
 	return 0;
 }
 
