@@ -7,12 +7,11 @@ test finds the module unloaded, and an empty working folder.
 import os
 
 import pytest
-from _pytest.runner import runtestprotocol
 
 from debian_cache import Unavailable
 from flavours import FLAVOURS, prepare
 from harness import BUILD
-from machine import STALE_BREAKPOINT, Guest
+from machine import Guest
 
 # KCOST_GUESTS=6.12,arm64 leaves out the other guests. "kasan" takes the tests of "6.12".
 CHOSEN = os.environ.get("KCOST_GUESTS", ",".join(FLAVOURS.keys() - {"kasan"})).split(",")
@@ -36,21 +35,6 @@ def pytest_collection_modifyitems(config, items):
                 and item.callspec.params["guest"] not in CHOSEN]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
-
-
-def pytest_runtest_protocol(item, nextitem):
-    """Runs a test once more if the emulator, and not the kernel, was at fault."""
-    if "guest" not in getattr(item, "fixturenames", ()):
-        return None
-    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    if any(STALE_BREAKPOINT.search(report.longreprtext) for report in reports):
-        item.warn(pytest.PytestWarning("QEMU ran stale code; the test was run again"))
-        reports = runtestprotocol(item, log=False, nextitem=nextitem)
-    for report in reports:
-        item.ihook.pytest_runtest_logreport(report=report)
-    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-    return True
 
 
 @pytest.fixture(scope="session")

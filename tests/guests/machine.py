@@ -19,9 +19,9 @@ BOOT_TRIES = 5
 LOST_CLOCK = re.compile("APIC timer disabled|Unstable clock")
 KERNEL_OPTIONS = "loglevel=5 panic=-1 cryptomgr.notests mitigations=off"
 COMPLAINT = re.compile(r"WARNING:|BUG[: ]|Oops|Call [Tt]race|Kernel panic|detected stall")
-# A trap at a breakpoint (0xcc) that is no longer in memory: while the kernel patched its code, as
-# it does to enable a tracepoint, QEMU ran a stale translation on the other CPU.
-STALE_BREAKPOINT = re.compile(r"int3: 0000 (?:(?!Code:).)*Code:[ 0-9a-f]* (?!cc)\w\w <", re.S)
+# With a thread for each CPU, QEMU 7.2 can run a stale breakpoint while the kernel patches its code,
+# as it does to enable a tracepoint, and the guest panics.
+ACCELERATOR = "tcg,thread=single"
 OUT_OF_TREE_AND_UNSIGNED = 1 << 12 | 1 << 13
 
 
@@ -113,7 +113,7 @@ class Guest:
     def command_line(self) -> list[str]:
         # With this signal QEMU cannot outlive a test run that is killed.
         command = ["setpriv", "--pdeathsig", "KILL", *self.flavour.qemu.split(),
-                   "-accel", "tcg", "-m", "1024", "-nodefaults", "-nic", "none",
+                   "-accel", ACCELERATOR, "-m", "1024", "-nodefaults", "-nic", "none",
                    "-display", "none", "-no-reboot", "-serial", f"file:{self.console}",
                    "-kernel", str(self.parts.kernel.image), "-initrd", str(self.pack_initramfs()),
                    "-append", f"{KERNEL_OPTIONS} {self.flavour.kernel_options}",
