@@ -12,6 +12,7 @@
 #include "measure/simulated.h"
 #include "measure/stop.h"
 
+#define HASH_SEED "PYTHONHASHSEED"
 #define WORK_AT_K_S 0.025
 /* cachegrind is some fifty times slower, and has no noise to outlast. */
 #define SIMULATED_WORK_AT_K_S 0.006
@@ -20,6 +21,7 @@ struct subject {
 	const struct marginal_plan *plan;
 	char *const *words;
 	const char *row;
+	int repeat;
 	bool simulated_before;
 	json_int_t forked_instructions, prelude_instructions;
 };
@@ -38,13 +40,25 @@ static char **with_iters(char *const *words, json_int_t iters)
 	return g_strv_builder_end(argv);
 }
 
+/*
+ * Python draws a hash seed at each start, and that alone moves a loop's cost by several percent. A
+ * triple shares one, so that its points are of the same program; repeats differ, so that no one
+ * seed sets the price.
+ */
+static bool seeds_hashes(void)
+{
+	return !getenv(HASH_SEED);
+}
+
 static int run_to_success(const struct subject *subject, char *const *argv, json_int_t iters,
 			  json_t *run)
 {
 	struct command command = subject->plan->shared;
 	struct process process = { 0 };
+	json_auto_t *seed = json_pack("{s:o}", HASH_SEED, json_sprintf("%d", subject->repeat + 1));
 
 	command.process.argv = argv;
+	command.process.environment = seeds_hashes() ? seed : NULL;
 	KCOST_TRY(command_measure(&command, run, &process));
 	if (process_check_exit(&process))
 		return kcost_fail(KCOST_SUBJECT_FAILED, "at %s = %lld, %s", ITERS_PLACEHOLDER,
@@ -108,6 +122,7 @@ static int measure(void *context, json_t *run, bool simulated)
 
 	while (strcmp(subject->row, text_at(run, "row")) != 0)
 		subject++;
+	subject->repeat = integer_at(run, "repeat");
 
 	g_auto(GStrv) argv = with_iters(subject->words, integer_at(run, "iters"));
 
