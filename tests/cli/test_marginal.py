@@ -63,9 +63,18 @@ def test_a_count_that_is_ignored_gets_no_price_with_a_given_k_either(kcost):
     assert not priced(kcost.receipt("marginal", *FIXED, "--", "true", "{iters}", status=None))
 
 
+def test_a_triple_shares_a_python_hash_seed_unless_the_user_chose_one(kcost, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    log = ["sh", "-c", "echo $PYTHONHASHSEED >> seeds", "{iters}"]
+    seeded = kcost.receipt("marginal", *FIXED, *log)
+    chosen = kcost.receipt("marginal", *FIXED, *log, env={"PYTHONHASHSEED": "random"})
+    assert (kcost.folder / "seeds").read_text().split() == [*"111222333444555", *15 * ["random"]]
+    assert [r["raw"]["schedule"]["hash_seeded"] for r in (seeded, chosen)] == [True, False]
+
+
 def simulate(kcost, iters, *command):
     return kcost.receipt("marginal", "--counters", "simulated", "--iters", iters, "-r", 5, "--",
-                         *command, env={"PYTHONHASHSEED": "0", "TMPDIR": str(kcost.folder)})
+                         *command, env={"TMPDIR": str(kcost.folder)})
 
 
 def test_a_linear_python_loop_is_linear_with_start_up_cancelled(kcost):

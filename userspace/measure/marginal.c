@@ -189,6 +189,7 @@ int marginal_measure(const struct marginal_plan *plan, json_t *raw)
 			 passes);
 	if (plan->simulated)
 		simulated_declare(raw);
+	json_object_set_new(value_at(raw, "schedule"), "hash_seeded", json_boolean(seeds_hashes()));
 	return schedule_run(raw, &(struct schedule_hooks){ .measure = measure,
 							   .context = subjects,
 							   .progress = plan->progress });
