@@ -13,7 +13,7 @@ MAN_PAGES := $(BUILD)/man/kcost.1 $(COMMANDS:%=$(BUILD)/man/kcost-%.1)
 API_FUNCTIONS := $(shell sed -nE 's/^\s*(kcost_\w+);/\1/p' userspace/lib/libkcost.map)
 DATA_FILES := $(wildcard vectors/*.json) $(shell find userspace/rows -type f ! -name '*.pyc')
 HEADERS := $(notdir $(wildcard userspace/include/*.h))
-DOC_FILES := README.md $(wildcard docs/*.md docs/*.json docs/*.png)
+DOC_FILES := README.md receipts/README.md $(wildcard docs/*.md docs/*.json docs/*.png)
 
 # The pages are the commands' own --help, so the two cannot drift apart.
 HELP2MAN = $(if $(shell command -v help2man),,$(error The man pages need help2man; install it)) \
