@@ -142,8 +142,11 @@ static int append_data(struct link *link, const uint8_t *outcome, void *text)
 {
 	const struct abi_field *data = outcome_field(link, ABI_RECORD, "data");
 
-	for (size_t i = data->offset; i < data->offset + data->size; i++)
-		g_string_append_printf(text, "%02x", outcome[i]);
+	/* printf for each byte would be a tenth of kcost's time in a campaign. */
+	for (size_t i = data->offset; i < data->offset + data->size; i++) {
+		g_string_append_c(text, "0123456789abcdef"[outcome[i] >> 4]);
+		g_string_append_c(text, "0123456789abcdef"[outcome[i] & 15]);
+	}
 	return 0;
 }
 

@@ -236,6 +236,20 @@ static int run_all(struct trial *trial, const struct campaign *campaign)
 	return link_finish(&trial->link);
 }
 
+/* The suite is thousands of round trips, and waking another CPU for each costs more than the op. */
+static int run_all_beside_row(struct trial *trial, const struct campaign *campaign)
+{
+	cpu_set_t before;
+
+	sched_getaffinity(0, sizeof(before), &before);
+	sched_setaffinity(0, sizeof(before), &trial->build->row->cpus);
+
+	int status = run_all(trial, campaign);
+
+	sched_setaffinity(0, sizeof(before), &before);
+	return status;
+}
+
 /* False where the ABI shows a rule in only one of ATTACH and DETACH. */
 static bool both_ops_show(const struct abi *abi, enum rule rule)
 {
@@ -272,7 +286,7 @@ int suite_run(const struct campaign *campaign, const struct build *build, int ti
 {
 	struct trial trial = { .build = build, .timeout_ms = timeout_ms, .broken = RULES };
 	json_int_t begin_ns = kcost_raw_now_ns();
-	int status = run_all(&trial, campaign);
+	int status = run_all_beside_row(&trial, campaign);
 
 	link_end(&trial.link);
 	if (status == KCOST_SUBJECT_FAILED)
