@@ -174,10 +174,17 @@ def test_two_at_once_count_only_their_own(kcost, probes):
 
 @pytest.mark.parametrize("limit", [5, 8, 12, 16, 24, 40])
 def test_few_descriptors_cost_columns_or_give_the_remedy(kcost, limit):
-    done = kcost("stat", "true", status=None,
+    def sources():
+        columns = json.loads((kcost.folder / "r.json").read_text())["raw"]["columns"]
+        return {name: column["source"] for name, column in columns.items() if "why" not in column}
+
+    kcost("stat", "-o", "r.json", "true")
+    unlimited = sources()
+    done = kcost("stat", "-o", "r.json", "true", status=None,
                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)))
     assert done.returncode in (0, 125)
-    assert "ulimit -n" in " ".join(done.stderr.split()) or (limit > 16 and done.returncode == 0)
+    if done.returncode or sources() != unlimited:
+        assert "ulimit -n" in " ".join(done.stderr.split())
 
 
 def test_a_decimal_comma_changes_nothing(kcost):

@@ -110,7 +110,7 @@ static void a_window_that_never_opens_reads_null(void **state)
 
 static void probes_that_the_kernel_skipped_in_the_run_are_reported_lost(void **state)
 {
-	json_auto_t *run = json_object();
+	json_auto_t *run = NULL;
 	struct kcost_meter *meter;
 	struct kcost_tree *tree;
 
@@ -120,6 +120,7 @@ static void probes_that_the_kernel_skipped_in_the_run_are_reported_lost(void **s
 	struct work held = hold_work("syscalls", 0, 0);
 
 	assert_ok(kcost_meter_open(&(struct kcost_meter_options){ 0 }, &meter));
+	run = json_object();
 	skipped_probes = 1000000;
 	assert_ok(kcost_tree_attach(meter, held.pid, -1, 0, &tree));
 	assert_ok(kcost_tree_begin_at_exec(tree));
