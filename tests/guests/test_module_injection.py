@@ -23,18 +23,19 @@ def started_in_background(command, log):
     return f"{command} >/tmp/{log} &\nuntil [ -s /tmp/{log} ]; do kill -0 $!; sleep 0.05; done\n"
 
 
-def best_outcome(guest, command, tries):
+def best_outcome(guest, command, seen_as, least, tries):
     for _ in range(tries):
         (outcome,) = outcomes(guest.run(command).stdout)
-        if outcome["missed"] * 100 <= outcome["delivered"]:
+        if min(outcome["delivered"], outcome[seen_as]) >= least:
             break
     return outcome
 
 
 def assert_rates(guest, inject, route, seen_as, tries=1):
     for rate in RATES:
-        outcome = best_outcome(guest, f"{inject} {route} {rate} 100 101", tries)
         due, tolerance = rate // 10, max(rate // 1000, 1)
+        outcome = best_outcome(guest, f"{inject} {route} {rate} 100 101", seen_as,
+                               due - tolerance, tries)
         assert (outcome["end"], outcome["elapsed_ns"]) == ("expired", 100_000_000)
         assert abs(outcome["delivered"] - due) <= tolerance, outcome
         assert outcome["delivered"] + outcome["missed"] == due, outcome
