@@ -46,7 +46,8 @@ def test_options_after_the_command_belong_to_it(kcost):
     ([], 125, "name the command"),
     (["-r", "0", "true"], 125, "--repeat takes a whole number"),
     (["--cpu", "1000", "true"], 125, "CPU 1000 is absent"),
-    (["--cpu", "a-b", "true"], 125, "not a list of CPUs"),
+    *((["--cpu", cpus, "true"], 125, "not a list of CPUs")
+      for cpus in ("a-b", "", "0,", "0-", "-1", "1-0", "0-1-2", "0 1", "0x1", "1024", "9" * 30)),
     (["-D", "-1", "true"], 125, "--control"),
     (["--control", "fifo:missing", "true"], 125, "mkfifo"),
 ])
@@ -72,6 +73,12 @@ def test_the_command_is_pinned(kcost):
     cpu = max(os.sched_getaffinity(0))
     done = kcost("stat", "--cpu", cpu, "--", "grep", "Cpus_allowed_list", "/proc/self/status")
     assert done.stdout.split()[1] == str(cpu)
+
+
+def test_a_list_of_cpus_may_have_ranges_and_spaces(kcost):
+    cpus = sorted(os.sched_getaffinity(0))
+    typed = ", ".join(f"{cpu}-{cpu} " for cpu in cpus)
+    assert kcost.receipt("stat", "--cpu", typed, "--", "true")["raw"]["rows"][0]["cpus"] == cpus
 
 
 def test_peak_memory_is_the_commands(kcost):

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "lib/files.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "lib/scope.h"
+
+#define SPACES " \t\r\n"
 
 bool kcost_read_text(char *text, size_t size, const char *path_format, ...)
 {
@@ -51,6 +54,38 @@ const char *kcost_text_field(const char *text, const char *key)
 			return line + 1 + strspn(line + 1, " \t");
 	}
 	return NULL;
+}
+
+/* Returns -1 for anything but a CPU's number. */
+static long take_cpu(const char **text)
+{
+	char *end;
+	long cpu = strtol(*text, &end, 10);
+	bool valid = isdigit((unsigned char)**text) && cpu < CPU_SETSIZE;
+
+	*text = end;
+	return valid ? cpu : -1;
+}
+
+bool kcost_text_cpus(const char *list, cpu_set_t *cpus)
+{
+	CPU_ZERO(cpus);
+	do {
+		list += strspn(list, SPACES);
+
+		long first = take_cpu(&list), last = first;
+
+		if (*list == '-') {
+			list++;
+			last = take_cpu(&list);
+		}
+		if (first < 0 || last < first)
+			return false;
+		while (first <= last)
+			CPU_SET(first++, cpus);
+		list += strspn(list, SPACES);
+	} while (*list++ == ',');
+	return list[-1] == '\0';
 }
 
 bool kcost_cpu_has_flag(const char *cpuinfo, const char *flag)

@@ -9,20 +9,6 @@
 #include "lib/files.h"
 #include "lib/scope.h"
 
-/* The kernel's own list, such as "0-7,16". */
-static void read_cpu_list(const char *list, cpu_set_t *cpus)
-{
-	while (*list) {
-		char *end;
-		long first = strtol(list, &end, 10);
-		long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
-
-		for (long cpu = first; cpu <= last; cpu++)
-			CPU_SET(cpu, cpus);
-		list = *end == ',' ? end + 1 : "";
-	}
-}
-
 /* A core's PMU is called "cpu" or lists its "cpus"; those of other units have a "cpumask". */
 static bool read_core_pmu(const char *name, struct kcost_pmu *pmu)
 {
@@ -30,7 +16,7 @@ static bool read_core_pmu(const char *name, struct kcost_pmu *pmu)
 
 	*pmu = (struct kcost_pmu){ 0 };
 	if (kcost_read_text(text, sizeof(text), KCOST_PMU_FOLDER "/%s/cpus", name) && *text)
-		read_cpu_list(text, &pmu->cpus);
+		kcost_text_cpus(text, &pmu->cpus);
 	else if (strcmp(name, "cpu") != 0)
 		return false;
 	if (!kcost_read_text(text, sizeof(text), KCOST_PMU_FOLDER "/%s/type", name))

@@ -2,9 +2,9 @@
 #include "measure/cpus.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 #include "lib/error.h"
+#include "lib/files.h"
 
 static cpu_set_t allowed;
 
@@ -53,30 +53,9 @@ int cpus_default(void)
 	return last_of(CPU_COUNT(&isolated) ? &isolated : &allowed);
 }
 
-static bool add_range(const char *range, cpu_set_t *cpus)
-{
-	g_auto(GStrv) ends = g_strsplit(range, "-", 2);
-	guint64 first, last;
-
-	if (!ends[0] ||
-	    !g_ascii_string_to_unsigned(ends[0], 10, 0, CPU_SETSIZE - 1, &first, NULL) ||
-	    !g_ascii_string_to_unsigned(ends[1] ? ends[1] : ends[0], 10, first, CPU_SETSIZE - 1,
-					&last, NULL))
-		return false;
-	while (first <= last)
-		CPU_SET(first++, cpus);
-	return true;
-}
-
 int cpus_parse(const char *list, cpu_set_t *cpus)
 {
-	g_auto(GStrv) ranges = g_strsplit(list, ",", -1);
-	bool valid = *ranges;
-
-	CPU_ZERO(cpus);
-	for (char **range = ranges; valid && *range; range++)
-		valid = add_range(g_strstrip(*range), cpus);
-	if (!valid)
+	if (!kcost_text_cpus(list, cpus))
 		return kcost_fail(KCOST_BAD_INPUT,
 				  "\"%s\" is not a list of CPUs below %d; write it as 2 or 0,4-7",
 				  list, CPU_SETSIZE);
