@@ -166,8 +166,8 @@ static void note_slowdown(const struct ledger *ledger, const struct ledger_row *
 	}
 	if (spent > 0 && added > MOST_SLOWDOWN * spent)
 		note_add(derived, "probe-slowdown", row,
-			 "Timing every syscall took about %.0f %% of its CPU time (%.0f ns each); "
-			 "without the probes it runs that much faster.",
+			 "Timing every syscall took about %.0f %% of its CPU time (%.0f ns each), "
+			 "besides what the probes add to switches and faults.",
 			 fmin(100, 100 * added / spent), each_ns);
 }
 
