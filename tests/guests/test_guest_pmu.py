@@ -85,3 +85,8 @@ def test_an_ordinary_user_learns_the_setting_and_gets_the_rest(guest, paranoid):
     assert (readings["instructions"] is None) == (paranoid == 3)
     assert 0 < readings["cpu_ns"] < readings["wall_ns"]
     assert readings["faults"] > 0 and readings["switches_voluntary"] > 0
+
+
+@pytest.mark.guests("arm64", "6.12")
+def test_a_table_without_a_receipt_is_labelled_as_emulated(guest):
+    assert "emulated CPU" in guest.run("kcost stat --no-probes -- true").stderr

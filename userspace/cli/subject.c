@@ -81,11 +81,13 @@ const struct argp subject_argp = { shared_options, parse };
 
 int subject_prepare(struct subject_options *options, const char *kind)
 {
+	bool needs_host = options->output || options->interrupt_control;
+
 	KCOST_TRY(file_spare_input(options->interrupt_control, options->output));
 	if (options->output)
 		KCOST_TRY(kcost_save_check(options->output));
 	KCOST_TRY(stop_guard());
-	options->raw = options->output ? kcost_raw_new(kind) : kcost_raw_unsaved(kind);
+	options->raw = needs_host ? kcost_raw_new(kind) : kcost_raw_unsaved(kind);
 	if (options->interrupt_control)
 		KCOST_TRY(control_take(options->interrupt_control, options->raw));
 	options->meter.whole_process = !options->command.remote;

@@ -63,6 +63,8 @@ static json_t *hypervisor(void)
 	unsigned int highest_leaf, signature[4] = { 0 };
 	json_t *name;
 
+	if (!kcost_machine_is_guest())
+		return json_false();
 	__cpuid(0x40000000, highest_leaf, signature[0], signature[1], signature[2]);
 	name = signature[0] ? json_string((const char *)signature) : NULL;
 	return name ? name : json_string("unknown");
@@ -73,16 +75,20 @@ static void describe_cpu(const char *cpuinfo, json_t *host)
 	/* The kernel clears the flag when it does not use FRED. */
 	const char *interrupt_return = kcost_cpu_has_flag(cpuinfo, "fred") ? "fred" : "iret";
 
-	json_object_update_new(host,
-			       json_pack("{so so so so so so so ss?}", "cpu_model",
-					 field_text(cpuinfo, "model name"), "cpu_vendor",
-					 field_text(cpuinfo, "vendor_id"), "family",
-					 field_number(cpuinfo, "cpu family"), "model",
-					 field_number(cpuinfo, "model"), "stepping",
-					 field_number(cpuinfo, "stepping"), "microcode",
-					 field_text(cpuinfo, "microcode"), "hypervisor",
-					 kcost_machine_is_guest() ? hypervisor() : json_false(),
-					 "interrupt_return", *cpuinfo ? interrupt_return : NULL));
+	json_object_update_new(host, json_pack("{so so so so so so so ss?}", "cpu_model",
+					       field_text(cpuinfo, "model name"), "cpu_vendor",
+					       field_text(cpuinfo, "vendor_id"), "family",
+					       field_number(cpuinfo, "cpu family"), "model",
+					       field_number(cpuinfo, "model"), "stepping",
+					       field_number(cpuinfo, "stepping"), "microcode",
+					       field_text(cpuinfo, "microcode"), "hypervisor",
+					       hypervisor(), "interrupt_return",
+					       *cpuinfo ? interrupt_return : NULL));
+}
+
+json_t *kcost_machine_glance(void)
+{
+	return json_pack("{so}", "hypervisor", hypervisor());
 }
 #else
 bool kcost_machine_is_guest(void)
@@ -111,6 +117,14 @@ static void describe_cpu(const char *cpuinfo, json_t *host)
 			  field_number(cpuinfo, "CPU part"), "stepping",
 			  field_number(cpuinfo, "CPU revision"), "microcode", "hypervisor",
 			  hypervisor(), "interrupt_return", "eret"));
+}
+
+json_t *kcost_machine_glance(void)
+{
+	char first_cpu[4096];
+
+	kcost_read_text(first_cpu, sizeof(first_cpu), "/proc/cpuinfo");
+	return json_pack("{so}", "cpu_vendor", field_text(first_cpu, "CPU implementer"));
 }
 #endif
 
@@ -152,7 +166,7 @@ static json_t *freeze_on_smi(void)
 	return file_number("/sys/bus/event_source/devices/cpu_core/freeze_on_smi");
 }
 
-json_t *kcost_machine_describe(bool with_mitigations)
+json_t *kcost_machine_describe(void)
 {
 	char first_cpu[4096];
 	struct utsname system;
@@ -166,10 +180,9 @@ json_t *kcost_machine_describe(bool with_mitigations)
 			       json_pack("{si so so so so so so}", "cpus",
 					 (int)sysconf(_SC_NPROCESSORS_ONLN), "boot_id",
 					 file_text("/proc/sys/kernel/random/boot_id"), "cmdline",
-					 file_text("/proc/cmdline"), "mitigations",
-					 with_mitigations ? mitigations() : json_null(), "aslr",
-					 address_randomisation(), "freeze_on_smi", freeze_on_smi(),
-					 "perf_event_paranoid",
+					 file_text("/proc/cmdline"), "mitigations", mitigations(),
+					 "aslr", address_randomisation(), "freeze_on_smi",
+					 freeze_on_smi(), "perf_event_paranoid",
 					 file_number("/proc/sys/kernel/perf_event_paranoid")));
 	return host;
 }

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 
 /* raw.host: the facts that bear on a count. What cannot be read is null. */
-json_t *kcost_machine_describe(bool with_mitigations);
+json_t *kcost_machine_describe(void);
+
+/* Only the fact that gives an emulated CPU away. */
+json_t *kcost_machine_glance(void);
 
 /* False too where the CPU does not say. */
 bool kcost_machine_is_guest(void);

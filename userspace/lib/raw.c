@@ -11,7 +11,7 @@
 
 static uint64_t origin_ns;
 
-static json_t *header(const char *kind, bool with_mitigations)
+static json_t *header(const char *kind, json_t *host)
 {
 	time_t now = time(NULL);
 	char started[32];
@@ -20,19 +20,18 @@ static json_t *header(const char *kind, bool with_mitigations)
 	strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
 	return json_pack("{ss s{ss si} ss ss so s{} s{}}", "kind", kind, "tool", "version",
 			 KCOST_VERSION, "method", KCOST_METHOD, "started", started, "counters",
-			 "measured", "host", kcost_machine_describe(with_mitigations), "sources",
-			 "columns");
+			 "measured", "host", host, "sources", "columns");
 }
 
 json_t *kcost_raw_header(const char *kind)
 {
-	return header(kind, true);
+	return header(kind, kcost_machine_describe());
 }
 
 json_t *kcost_raw_unsaved(const char *kind)
 {
 	origin_ns = kcost_clock_ns(CLOCK_MONOTONIC);
-	return header(kind, false);
+	return header(kind, kcost_machine_glance());
 }
 
 json_t *kcost_raw_new(const char *kind)

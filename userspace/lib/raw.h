@@ -11,7 +11,7 @@
 /* Starts the receipt's clock, and fills kind, tool, started, counters and host. */
 json_t *kcost_raw_new(const char *kind);
 
-/* The same for a receipt that is only printed: it skips the mitigations, which take 20 files. */
+/* The same for a receipt that is only printed. It skips the host's facts, which take 30 files. */
 json_t *kcost_raw_unsaved(const char *kind);
 
 /* The same for a caller that keeps its own clock, as several may in one process. */
