@@ -6,8 +6,12 @@ BENCH_BORROWS := $(addprefix $(BUILD)/tests/,subjects/kernel_work subjects/toy_r
 # Only the benchmark installs PAPI, so lint cannot count on its header.
 NOT_HOSTED += tests/bench/empty_windows.c
 $(BUILD)/tests/bench/empty_windows: BENCH_LIBS = -lpapi
-$(BENCH_PROGRAMS): %: %.o $(LIB_OBJECTS)
+$(filter-out %/bare_stat,$(BENCH_PROGRAMS)): %: %.o $(LIB_OBJECTS)
 	$(LINK) $^ $(LIB_LIBS) $(BENCH_LIBS) -o $@
+
+# A floor of start-up time, so it loads no library but libc.
+$(BUILD)/tests/bench/bare_stat: %: %.o
+	$(LINK) $^ -o $@
 
 # The peers need tracefs, which this mounts for them alone.
 BENCH = unshare -m sh -ec 'mountpoint -q $$0 || mount -t tracefs none $$0; exec "$$@"' \

@@ -11,6 +11,7 @@ from rounds import (KCOST, PROGRAMS, Series, duration, in_turns, megabytes, para
 
 HEADING = ["", "Cost", "Ratio to the peer", "Target"]
 WINDOW = PROGRAMS / "empty_windows"
+BARE_STAT = PROGRAMS / "bare_stat"
 PERF_CLOCK = perf_stat(["task-clock"])
 CONTROL = ["--control", "fifo:ctl,ack", "--delay=-1", "--", WINDOW, "control", "ctl", "ack"]
 # The counts that kcost prints, as cheaply as perf can take them. It cannot time a syscall.
@@ -138,11 +139,16 @@ def start():
     Wall time and peak resident memory around the command `true`, with the table printed. `make`
     links kcost's libraries statically where they have archives; `make STATIC=` and the Debian
     packages keep them shared, and start more slowly.
+
+    The last two floors are a C program that prints one number. The first of them has kcost's four
+    software events, and its second process, which ends the subject's children if kcost is killed.
+    What kcost takes beyond that is its own: loading, checking the machine, deriving and printing.
     """
     same, fewest, ours, empty = start_ups(5, perf_stat(perf_events()), perf_stat(COUNTS_ALONE),
                                           [KCOST, "stat", "--"], floor_command("return"))
-    clock, unprobed, alone = start_ups(11, PERF_CLOCK, [KCOST, "stat", "--no-probes", "--"],
-                                       ["env"])
+    clock, unprobed, same_calls, one_event = start_ups(
+        21, PERF_CLOCK, [KCOST, "stat", "--no-probes", "--"], [BARE_STAT, "all"],
+        [BARE_STAT, "clock"])
     yield table(HEADING, [
         peer_line(f"`perf stat`, same {len(perf_events())} tracepoints", same["ns"]),
         line("`kcost stat`", ours["ns"], same["ns"], 20),
@@ -153,4 +159,5 @@ def start():
         line("`kcost stat`", ours["ns"], fewest["ns"]),
         peer_line("`perf stat -e task-clock`", clock["ns"]),
         line("`kcost stat --no-probes`", unprobed["ns"], clock["ns"], 4),
-        line("floor: `env`", alone["ns"], clock["ns"])])
+        line("floor: the same processes and events", same_calls["ns"], clock["ns"]),
+        line("floor: one fork and the task clock", one_event["ns"], clock["ns"])])
