@@ -5,7 +5,11 @@ BENCH_BORROWS := $(addprefix $(BUILD)/tests/,subjects/kernel_work subjects/toy_r
 
 # Only the benchmark installs PAPI, so lint cannot count on its header.
 NOT_HOSTED += tests/bench/empty_windows.c
-$(BUILD)/tests/bench/empty_windows: BENCH_LIBS = -lpapi
+# Debian's PAPI counts nothing on a CPU newer than itself, such as Zen 5, so this one comes first.
+NEWER_PAPI := $(CACHE)/papi-7.2
+$(BUILD)/tests/bench/empty_windows.o: PREPROCESS += -isystem $(NEWER_PAPI)/include
+$(BUILD)/tests/bench/empty_windows: BENCH_LIBS = -L$(NEWER_PAPI)/lib \
+	-Wl,-rpath,$(NEWER_PAPI)/lib -lpapi
 $(filter-out %/bare_stat,$(BENCH_PROGRAMS)): %: %.o $(LIB_OBJECTS)
 	$(LINK) $^ $(LIB_LIBS) $(BENCH_LIBS) -o $@
 
@@ -28,6 +32,8 @@ bench-page: bench-ready
 bench-ready:
 	@[ "$$(id -u)" = 0 ] || { echo "The probes and their peers need root; use sudo" >&2; exit 1; }
 	@scripts/install-packages $(BENCH_PACKAGES) >&2
+	@[ -d $(NEWER_PAPI)/lib ] || ! command -v micromamba >/dev/null || micromamba create --quiet \
+		--yes --prefix $(NEWER_PAPI) --override-channels --channel conda-forge papi=7.2 >&2
 	@$(MAKE) --no-print-directory -s run-packages >&2
 	@$(PARALLEL_MAKE) bench-programs
 

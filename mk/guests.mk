@@ -5,7 +5,7 @@ PACKAGES_CHECK += cpio gcc-aarch64-linux-gnu kmod libc6-dev-arm64-cross qemu-sys
 # Programs that only make sense in a guest. They are linked like the unit tests.
 GUEST_PROGRAMS += $(patsubst %.c,$(BUILD)/%,$(wildcard tests/guests/programs/*.c))
 GUEST_TESTS ?= tests/guests
-KASAN_KERNEL := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kcost/kasan
+KASAN_KERNEL := $(CACHE)/kasan
 
 $(BUILD)/tests/guests/programs/%: $(BUILD)/tests/guests/programs/%.o $(BUILD)/tests/parts.a
 	$(LINK) $^ $(TOOL_LIBS) -lcmocka -o $@

@@ -5,7 +5,7 @@ PACKAGES_CHECK += binutils erlang-dialyzer perl rust-clippy rustfmt
 LINT_TARGETS += lint-rows-c lint-go lint-rust lint-erlang
 
 # userspace/rows/rust/rustc.sh looks in the same place, for a kcost that make did not start.
-PINNED_RUST := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kcost/rust-1.75
+PINNED_RUST := $(CACHE)/rust-1.75
 export PATH := $(PINNED_RUST)/bin:$(PATH)
 
 .PHONY: toolchains lint-rows-c lint-go lint-rust lint-erlang

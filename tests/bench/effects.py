@@ -99,28 +99,27 @@ def disturbance():
         slowdown_line("a page fault", "fault", 1000)])
 
 
-def corrected_ns(result):
-    errors, readings = result["raw"]["sources"]["calibration"], result["readings"]
-    return readings["sys_ns"] + readings["syscalls"] * (errors["syscall_missed_ns"] -
-                                                        errors["syscall_included_ns"])
-
-
-def accuracy_line(name, *loop):
-    alone, watched = in_turns(7, partial(usage, LOOPS, *loop), partial(kcost(), LOOPS, *loop))
-    share = Series(map(corrected_ns, watched)) / alone["cpu_ns"]
-    return [name, duration(alone["cpu_ns"].median),
-            ratio((watched["readings"]["sys_ns"] / alone["cpu_ns"]).median), share.spread(ratio),
-            verdict("within 10 %", abs(share.median - 1) <= 0.1)]
+def accuracy_line(name, step, batches, *size):
+    """A run of one batch stands for the subject's start and exit, which are not the loop's."""
+    alone, long, short = in_turns(9, partial(bare, LOOPS, step, batches, *size),
+                                  *(partial(kcost(), LOOPS, step, count, *size)
+                                    for count in (batches, 1)))
+    calls = long["readings"]["syscalls"] - short["readings"]["syscalls"]
+    counted = (long["readings"]["sys_ns"] - short["readings"]["sys_ns"]) / calls
+    errors = long["raw"]["sources"]["calibration"]
+    share = (counted - (errors["syscall_included_ns"] - errors["syscall_missed_ns"])) / alone["ns"]
+    return [name, duration(alone["ns"].median), ratio((counted / alone["ns"]).median),
+            share.spread(ratio), verdict("within 10 %", abs(share.median - 1) <= 0.1)]
 
 
 def accuracy():
     """Accuracy of `sys_ns`
 
-    A loop that does nothing but syscalls spends its CPU time in the kernel. That time, without
-    probes, is set against `sys_ns` and against `sys_ns` with its
+    A loop that does nothing but syscalls spends its time in the kernel. The time of one call, as
+    the loop takes it without probes, is set against `sys_ns` per call and against that with its
     [calibrated errors](probes.md#calibration). The calibration itself uses `getppid`.
     """
-    yield table(["Loop", "CPU time", "`sys_ns`", "Corrected", "Target"], [
+    yield table(["Loop", "One call", "`sys_ns`", "Corrected", "Target"], [
         accuracy_line("`getppid`", "getppid", 15000),
         accuracy_line("`read` of 1 byte", "read", 15000, 1),
         accuracy_line("`read` of 256 KiB", "read", 800, 1 << 18)])

@@ -3,6 +3,7 @@
  * Prints the nanoseconds that one empty window takes.
  * empty_windows papi|thread|tree [no-probes] [counters]
  * empty_windows clock | echo | control CTL ACK
+ * empty_windows papi-version
  */
 #include <fcntl.h>
 #include <papi.h>
@@ -68,7 +69,8 @@ static void open_papi(void)
 						     (int[]){ PAPI_TOT_INS, PAPI_TOT_CYC }, 2)
 				   : PAPI_add_named_event(event_set, "perf::TASK-CLOCK")) &&
 			!PAPI_start(event_set),
-		"PAPI has no event to count");
+		"PAPI has no event to count; if it is older than this CPU, install micromamba, "
+		"run `make clean`, and `make bench` fetches a newer one");
 }
 
 static void open_region(void)
@@ -146,6 +148,11 @@ int main(int argc, char **argv)
 {
 	double each_ns[BATCHES];
 
+	if (argc > 1 && !strcmp(argv[1], "papi-version")) {
+		printf("PAPI %d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+		       PAPI_VERSION_MINOR(PAPI_VERSION));
+		return 0;
+	}
 	arguments = argv;
 	for (int i = 2; i < argc; i++) {
 		no_probes |= !strcmp(argv[i], "no-probes");

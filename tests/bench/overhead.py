@@ -18,7 +18,7 @@ SECTIONS = {section.__name__: section for section in [
     speed.windows, speed.syscalls, speed.switches, speed.start, effects.campaign,
     effects.bystanders, effects.disturbance, effects.accuracy, effects.scale, growth.commands,
     growth.library]}
-PEERS = ["linux-perf", "libpapi-dev", "libbpf-tools", "bpftrace"]
+PEERS = ["linux-perf", "libbpf-tools", "bpftrace"]
 METHOD = """
 Whatever kcost adds to a window is an error in its result. `make bench`, run as root on an idle
 machine, installs the peers and prints this page; `make bench-page` saves it too.
@@ -36,12 +36,13 @@ def machine():
                    statuses=(0, 1)).stdout
     clock = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource").read_text()
     return table(["Machine", ""], [
-        ["CPU", f"{host['cpu_model']}, {host['cpus']} CPUs, {host['arch']}"],
+        ["CPU", f"{host['cpu_model']} (family {host['family']}, model {host['model']}), "
+                f"{host['cpus']} CPUs, {host['arch']}"],
         ["Hypervisor", host["hypervisor"] or "none seen"],
         ["PMU", "none" if why_no_counters() else "present"],
         ["Kernel", f"Linux {host['kernel']}, clock source {clock.strip()}"],
         ["Load average", f"{os.getloadavg()[0]:.1f}"],
-        ["Peers", ", ".join(versions.splitlines())]])
+        ["Peers", ", ".join([*versions.splitlines(), run(speed.WINDOW, "papi-version").stdout])]])
 
 
 def blocks(names, failed):
