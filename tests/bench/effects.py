@@ -89,7 +89,7 @@ def disturbance():
                 [row_line(name, probed[name], unprobed[name])
                  for name in sorted(next(iter(probed)))])
     yield paragraph("""A subject that enters the kernel often is slowed. kcost says so when the
-                    timing of its syscalls takes over 3 % of its CPU time. The note leaves out
+                    timing of its syscalls takes over 3 % of its CPU time. Its figure leaves out
                     switches, and page faults, which `--no-probes` counts at much the same cost.""")
     yield table(["Subject's step", "Unwatched", "The probes' share, measured", "kcost's note"], [
         slowdown_line("a syscall", "compute", 10000, 0),
@@ -158,7 +158,7 @@ def campaign():
     alone, without the rows, compilers and census that it starts.
     """
     run(KCOST, "gate")
-    (own,) = in_turns(2, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
+    (own,) = in_turns(5, partial(usage, KCOST, "run", "-o", "receipt.json", of="own"))
     (audit,) = in_turns(5, partial(usage, KCOST, "verify", "receipt.json", statuses=(0, 1)))
     share = own["cpu_ns"] / own["ns"]
     yield table(["", "Measured", "Target"], [

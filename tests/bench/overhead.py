@@ -22,11 +22,13 @@ PEERS = ["linux-perf", "libbpf-tools", "bpftrace"]
 METHOD = """
 Whatever kcost adds to a window is an error in its result. `make bench`, run as root on an idle
 machine, installs the peers and prints this page; `make bench-page` saves it too.
-`SECTIONS="start scale"` picks some of its parts, which are {}.
+`SECTIONS="start scale"` picks some of its parts, which are {}. PAPI comes from conda-forge where
+there is micromamba, because Debian's does not know the newest CPUs.
 """, """
 The contenders of a table run in turns, in a new order each round. A figure is the median of the
 rounds, and a ratio the median of each round's own ratio, with the quartiles in brackets. Short
-steps are timed in batches, and the median batch counts.
+steps are timed in batches, and the median batch counts. The kernel's share of each cost differs
+between CPUs, and the ratios move with it.
 """
 
 
