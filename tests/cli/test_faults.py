@@ -43,6 +43,21 @@ def test_a_signal_keeps_the_finished_runs_and_leaves_no_process(kcost, command, 
     assert len(partial["raw"]["runs"]) == 6 and partial["derived"]["standing"] == "SMOKE"
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_only_ctrl_c_ends_a_lone_run_as_complete(kcost, number):
+    (kcost.folder / "r.json").write_text("earlier")
+    running = start(kcost, "stat", "-o", "r.json", "--", "sh", "-c", "touch up; exec sleep 1000")
+    wait_until((kcost.folder / "up").exists)
+    running.send_signal(number)
+    said = running.communicate(timeout=60)[1]
+    complete = number == signal.SIGINT
+    saved = kcost.folder / ("r.json" if complete else "r.json.partial")
+    raw = json.loads(saved.read_text())["raw"]
+    assert running.returncode == -number and "wall_ns" in said and len(raw["runs"]) == 1
+    assert ("interrupted" not in raw) == complete
+    assert complete or (kcost.folder / "r.json").read_text() == "earlier"
+
+
 @pytest.mark.parametrize("delay_ms", [0, 1, 2, 4, 8, 16, 32, 64])
 def test_a_kill_at_any_stage_leaves_nothing(kcost, delay_ms):
     running = start(kcost, "stat", "-r", 10000, "-o", "r.json", "--", "true")

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include "measure/stat.h"
 
+#include <signal.h>
+
 #include "base/document.h"
+#include "base/text.h"
 #include "lib/error.h"
 #include "measure/schedule.h"
 #include "measure/stop.h"
@@ -13,8 +16,7 @@ static int measure(void *context, json_t *run, bool simulated)
 
 	(void)simulated;
 	KCOST_TRY(command_measure(&plan->command, run, &process));
-	/* A lone run may be meant to end by Ctrl-C. Among repeats, one cut short is not a sample.
-	 */
+	/* Among repeats, a run that was cut short is not a sample. */
 	if (plan->repeats > 1)
 		KCOST_TRY(stop_check());
 	if (run && process.exit_status) {
@@ -68,5 +70,10 @@ int stat_measure(struct stat_plan *plan, json_t *raw)
 	declare_schedule(raw, plan);
 	for (int i = 0; i < plan->warmups; i++)
 		KCOST_TRY(measure(plan, NULL, false));
-	return schedule_run(raw, &(struct schedule_hooks){ .measure = measure, .context = plan });
+	KCOST_TRY(
+		schedule_run(raw, &(struct schedule_hooks){ .measure = measure, .context = plan }));
+	/* Ctrl-C is how a lone run of a server is meant to end. Any other signal cut it short. */
+	if (stop_signal() != SIGINT && stop_check())
+		json_object_set_new(raw, "interrupted", text_json(kcost_error()));
+	return 0;
 }
