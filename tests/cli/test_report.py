@@ -147,6 +147,15 @@ def test_marginal_gives_the_kernel_work_and_the_range_of_an_unresolved_time(repo
     assert float(found[2]) == pytest.approx(allowed["high"], 0.01)
 
 
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_the_headline_says_when_noise_could_explain_a_rejection(report, noise):
+    def bent(run):
+        return 10**6 * {1: 1, 2: 2.02 + noise * (run["repeat"] - 2), 4: 4}[run["scale"]]
+
+    seen = words(report(seeded.set_column(seeded.marginal(), "cpu_ns", bent)))
+    assert "CPU time NONLINEAR" in seen and ("noise alone could" in seen) == bool(noise)
+
+
 def test_medians_that_rise_within_the_noise_are_not_called_no_growth(report):
     raw = seeded.set_column(seeded.marginal(), "switches_voluntary",
                             lambda run: 7 + 11 * run["scale"] + 40 * (run["repeat"] == 0))

@@ -31,8 +31,10 @@ static void put_price(struct page *page, const struct view *view, const char *ro
 			  figure_time(number_at(cell, "range.low")).text,
 			  figure_time(number_at(cell, "range.high")).text, domain);
 	else
-		page_fact(page, label, cell_tone(cell), "%s, so not priced: %s",
-			  shown_at(cell, "verdict"), shown_at(cell, "why"));
+		page_fact(page, label, cell_tone(cell), "%s, so not priced: %s%s",
+			  shown_at(cell, "verdict"), shown_at(cell, "why"),
+			  true_at(cell, "within_noise") ? ", though noise alone could do that"
+							: "");
 }
 
 /* FLAT also covers medians that rise, where the repeats differ by as much. */
