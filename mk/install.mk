@@ -69,8 +69,9 @@ uninstall:
 	rm -rf "$(DESTDIR)$(SHAREDIR)/kcost" "$(DESTDIR)$(SHAREDIR)/doc/kcost"
 
 # Packages, DKMS in a guest, and both README commands in a fresh Debian. All from the last commit.
+# The guest's kernel headers are only unpacked, so nothing else brings the pahole that they need.
 .PHONY: check-debian
 check-debian: check-packages
-	@scripts/install-packages debhelper debootstrap dh-dkms dpkg-dev lintian
+	@scripts/install-packages debhelper debootstrap dh-dkms dpkg-dev lintian pahole
 	@$(PARALLEL_MAKE) all guest-programs
 	KCOST_GUESTS=6.12 $(PYTEST) tests/guests/strangers.py

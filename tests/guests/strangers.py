@@ -78,7 +78,8 @@ def test_the_module_package_builds_and_loads_in_a_guest(packages, guest):
     shutil.copy(next(packages.glob("kcost-dkms_*.deb")), guest.folder)
     done = guest.run(f"""mkdir -p /lib/modules/$(uname -r)
         ln -s {guest.parts.kernel.headers} /lib/modules/$(uname -r)/build
-        dpkg -i --force-depends dkms_*.deb kcost-dkms_*.deb
+        dpkg -i --force-depends dkms_*.deb kcost-dkms_*.deb ||
+            {{ cat /var/lib/dkms/kcost/*/build/make.log; exit 1; }}
         dkms status; modprobe kcost; stat -c %a /dev/kcost
         kcost stat -o r.json true; rmmod kcost; dpkg --purge kcost-dkms; ! modprobe kcost""",
                      timeout=900)
