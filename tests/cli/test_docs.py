@@ -11,19 +11,28 @@ from harness import BUILD, ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def runnable(page):
-    blocks = re.findall(r"^(<!-- needs: .*? -->\n)?```sh\n(.*?)^```$", page.read_text(),
+def commands(page, need=""):
+    blocks = re.findall(r"^(?:<!-- needs: ([^\n]*) -->\n)?```sh\n(.*?)^```$", page.read_text(),
                         re.M | re.S)
-    return "".join(script for needs, script in blocks if not needs)
+    return "".join(script for needs, script in blocks if needs == need)
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
-def test_the_commands_of_a_page_run_in_order(page, tmp_path):
+def run_script(script, folder):
+    assert script
     path = f"{BUILD}:/usr/bin:{os.environ['PATH']}"
-    done = subprocess.run(["sh", "-exc", runnable(page)], cwd=tmp_path, text=True, timeout=600,
+    done = subprocess.run(["sh", "-exc", script], cwd=folder, text=True, timeout=600,
                           errors="replace", stdin=subprocess.DEVNULL, capture_output=True,
                           env={**os.environ, "PATH": path})
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run_in_order(page, tmp_path):
+    run_script(commands(page), tmp_path)
+
+
+def test_the_commands_that_need_only_root_run(probes, tmp_path):
+    run_script("".join(commands(page, "root") for page in PAGES), tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
