@@ -131,6 +131,15 @@ def test_a_program_written_for_perf_opens_its_own_windows(kcost, probes, fifos):
     assert syscalls(0) <= 3 * 3
 
 
+def test_one_window_of_its_own_is_not_taken_for_the_whole_command(kcost, fifos):
+    part = kcost("stat", "-o", "part.json", "-D", "-1", "--control", "fifo:ctl,ack", "--",
+                 subject("own_windows"), "ctl", "ack", 1, 10).stderr
+    whole = kcost("stat", "-o", "whole.json", "--", "true").stderr
+    assert "from each enable" in part and "from exec to exit" in whole
+    assert "from each enable" in kcost("report", "part.json").stdout
+    assert "--control" in kcost("compare", "whole.json", "part.json", status=2).stderr
+
+
 def test_that_program_does_run_under_perf(kcost, fifos):
     if not shutil.which("perf"):
         pytest.skip("perf is not installed")

@@ -89,6 +89,8 @@ void command_declare(json_t *raw, const struct command *command, json_int_t iter
 		json_array_append_new(array_under(row, "command"), text_json(*word));
 	if (command->process.cpus)
 		json_object_set_new(row, "cpus", cpus_json(command->process.cpus));
+	if (command->remote)
+		json_object_set_new(raw, "own_windows", json_true());
 	json_array_append_new(rows, row);
 	json_array_append_new(array_under(raw, "cells"),
 			      json_pack("{s:O, s:i, s:I, s:I}", "row", value_at(row, "name"), "n",

@@ -29,6 +29,10 @@ static int check_comparable(const json_t *a, const json_t *b)
 			KCOST_BAD_INPUT,
 			"simulated and measured counts cannot be compared; make both receipts "
 			"with the same --counters");
+	if (true_at(a, "own_windows") != true_at(b, "own_windows"))
+		return kcost_fail(KCOST_BAD_INPUT,
+				  "a whole command cannot be compared with the windows that one "
+				  "opened; make both receipts with --control, or neither");
 	if (is_emulated(a) != is_emulated(b))
 		return kcost_fail(KCOST_BAD_INPUT,
 				  "an emulated CPU cannot be compared with a real one; make both "

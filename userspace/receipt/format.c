@@ -125,6 +125,7 @@ static const struct shape raw_keys[] = {
 	{ "rows", SHAPE_ARRAY, &row, MAYBE },
 	{ "cells", SHAPE_ARRAY, &cell, MAYBE },
 	{ "runs", SHAPE_ARRAY, &run, MAYBE },
+	{ "own_windows", SHAPE_BOOLEAN, MAYBE },
 	{ "interrupted", SHAPE_TEXT, MAYBE },
 	{ "campaign", KEYS({ "file", SHAPE_OBJECT, campaign_keys, .open = true }), MAYBE },
 	{ "gates", SHAPE_ARRAY, &gate, MAYBE },

@@ -8,8 +8,6 @@
 
 const char *window_sentence(const struct view *view)
 {
-	const json_t *first_run = json_array_get(value_at(view->raw, "runs"), 0);
-
 	if (view->campaign)
 		return "from when a row is ready to the end of its loop, with all threads and "
 		       "children";
@@ -19,7 +17,7 @@ const char *window_sentence(const struct view *view)
 		return "as the source of the imported observations set it";
 	if (!strcmp(view->kind, "control"))
 		return "around the known loop, on its thread alone";
-	if (value_at(first_run, "windows"))
+	if (true_at(view->raw, "own_windows"))
 		return "from each enable to the next disable, summed, with all threads and "
 		       "children";
 	return "from exec to exit, with all threads and children";
