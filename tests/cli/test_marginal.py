@@ -121,6 +121,17 @@ def test_work_before_an_exec_is_not_left_out_of_a_simulated_price(kcost):
     assert cell(receipt, "instructions")["verdict"] == "NOT_MEASURED"
 
 
+def test_work_before_a_program_execs_itself_is_not_left_out_either(kcost):
+    script = "i=0; while [ $i -lt {iters} ]; do i=$((i + 1)); done; exec /bin/sh -c :"
+    receipt = simulate(kcost, 20, "/bin/sh", "-c", script)
+    assert cell(receipt, "instructions")["verdict"] == "NOT_MEASURED"
+
+
+def test_work_before_a_child_is_started_is_not_taken_for_that(kcost):
+    script = "i=0; while [ $i -lt {iters} ]; do i=$((i + 1)); done; /bin/true; :"
+    assert "before an exec" not in str(simulate(kcost, 20, "sh", "-c", script))
+
+
 def test_work_in_forked_copies_is_not_simulated_wrongly(kcost):
     receipt = simulate(kcost, 2, "sh", "-c", "i=0; while [ $i -lt {iters} ]; do (:); "
                        "i=$((i + 1)); done")

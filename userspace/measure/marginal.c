@@ -111,9 +111,12 @@ static int simulate(struct subject *subject, char *const *argv, json_t *run)
 	if (subject->simulated_before && change > subject->forked_instructions / 1000)
 		simulation_drop(run, "the work is in children that fork without exec, which "
 				     "cachegrind cannot count apart from their parent");
+	/* cachegrind leaves no trace of a program that execs itself, so each is tried once. */
+	if (!subject->simulated_before || subject->prelude_instructions)
+		KCOST_TRY(check_prelude(subject, argv, run));
 	subject->simulated_before = true;
 	subject->forked_instructions = simulation.forked_instructions;
-	return simulation.replaced_itself ? check_prelude(subject, argv, run) : 0;
+	return 0;
 }
 
 static int measure(void *context, json_t *run, bool simulated)

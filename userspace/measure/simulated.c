@@ -98,7 +98,6 @@ static int prepare(const char *const *tool, const char *output_option, char *con
 	g_strv_builder_add_many(argv, counts, log, "--", NULL);
 	g_strv_builder_addv(argv, (const char **)command);
 	simulation->argv = g_strv_builder_end(argv);
-	simulation->program = command[0];
 	simulation->begin_ns = kcost_raw_now_ns();
 	return 0;
 }
@@ -111,8 +110,12 @@ int simulation_prepare(char *const *command, const json_t *valgrind_options,
 
 int simulation_prepare_prelude(char *const *command, struct simulation *simulation)
 {
-	static const char *const callgrind[] = { "valgrind", "--tool=callgrind",
-						 "--dump-before=execve", "--vgdb=no", NULL };
+	static const char *const callgrind[] = { "valgrind",
+						 "--tool=callgrind",
+						 "--dump-before=execve",
+						 "--vgdb=no",
+						 "--child-silent-after-fork=yes",
+						 NULL };
 
 	return prepare(callgrind, "--callgrind-out-file", command, NULL, simulation);
 }
@@ -150,18 +153,17 @@ static int add_profile(const char *path, json_int_t *totals)
 	return 0;
 }
 
-/* valgrind greets each program that it starts, and is told to keep silent in a forked copy. */
-static bool read_greeting(const char *path, struct simulation *simulation)
+/*
+ * valgrind greets each program that it starts, and is told to keep silent in a forked copy. The
+ * name of each of a process's files starts with its pid.
+ */
+static bool was_greeted(const struct simulation *simulation, const char *file)
 {
-	g_autofree char *log_path = g_strconcat(path, ".log", NULL);
-	g_autofree char *our_child = g_strdup_printf("== Parent PID: %d\n", getpid());
-	g_autofree char *as_started = g_strdup_printf("== Command: %s ", simulation->program);
+	g_autofree char *path =
+		g_strdup_printf("%s/%.*s.log", simulation->folder, (int)strcspn(file, "."), file);
 	g_autofree char *log = NULL;
 
-	if (!g_file_get_contents(log_path, &log, NULL, NULL) || !strstr(log, "== Command: "))
-		return false;
-	simulation->replaced_itself |= strstr(log, our_child) && !strstr(log, as_started);
-	return true;
+	return g_file_get_contents(path, &log, NULL, NULL) && strstr(log, "== Command: ");
 }
 
 int simulation_count_prelude(const struct simulation *simulation, json_int_t *instructions)
@@ -173,7 +175,8 @@ int simulation_count_prelude(const struct simulation *simulation, json_int_t *in
 	for (const char *name; folder && (name = g_dir_read_name(folder));) {
 		g_autofree char *path = g_build_filename(simulation->folder, name, NULL);
 
-		if (strchr(name, '.') && !g_str_has_suffix(name, ".log"))
+		if (strchr(name, '.') && !g_str_has_suffix(name, ".log") &&
+		    was_greeted(simulation, name))
 			KCOST_TRY(add_profile(path, totals));
 	}
 	*instructions = totals[0];
@@ -191,8 +194,8 @@ int simulation_record(struct simulation *simulation, json_t *run)
 		g_autofree char *path = g_build_filename(simulation->folder, name, NULL);
 
 		if (!g_str_has_suffix(name, ".log"))
-			KCOST_TRY(add_profile(path,
-					      read_greeting(path, simulation) ? totals : forked));
+			KCOST_TRY(
+				add_profile(path, was_greeted(simulation, name) ? totals : forked));
 	}
 	if (!totals[0])
 		return kcost_fail(KCOST_SUBJECT_FAILED,

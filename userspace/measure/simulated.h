@@ -17,12 +17,10 @@ void simulated_declare(json_t *raw);
 /* One run under cachegrind. */
 struct simulation {
 	char **argv; /* start this in place of the command */
-	const char *program;
 	char *folder;
 	json_int_t begin_ns;
 	/* Of children that never exec. They start from their parent's count, so are left out. */
 	json_int_t forked_instructions;
-	bool replaced_itself; /* by an exec, at which cachegrind forgets what it has counted */
 };
 
 #define SIMULATION_AUTO KCOST_CLEANUP(simulation_end)
@@ -34,7 +32,7 @@ int simulation_prepare(char *const *command, const json_t *valgrind_options,
 /* After the command's exit: writes the edges, and the sum over its processes, into the run. */
 int simulation_record(struct simulation *simulation, json_t *run);
 
-/* Another run, under callgrind, which can count a command's instructions up to its exec. */
+/* Another run, under callgrind, which can count a command's instructions up to its exec, or 0. */
 int simulation_prepare_prelude(char *const *command, struct simulation *simulation);
 int simulation_count_prelude(const struct simulation *simulation, json_int_t *instructions);
 
