@@ -94,6 +94,14 @@ def test_switches_as_an_extra_event_are_never_a_false_zero(open_kcost):
     assert "denied" in column["why"] if "why" in column else readings(receipt)["context-switches"]
 
 
+def test_faults_as_an_extra_event_count_both_modes_unless_one_is_named(kcost, probes):
+    counts = readings(kcost.receipt("stat", "-e", "page-faults,page-faults:u", "--", "dd",
+                                    "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1"))
+    assert counts["page-faults:u"] == pytest.approx(counts["faults_user"], abs=5)
+    assert counts["page-faults"] == pytest.approx(counts["faults"], abs=10)
+    assert counts["faults"] > counts["faults_user"] + 100
+
+
 @pytest.mark.sanitized
 def test_an_unknown_event_is_refused_by_name(kcost):
     assert "'NO_SUCH:EVENT'" in kcost("stat", "-e", "NO_SUCH:EVENT", "--", "true",

@@ -91,11 +91,11 @@ static int need_libpfm(void)
 	return 0;
 }
 
-static int encode(const char *name, struct kcost_event *event)
+static int encode(const char *name, int default_modes, struct kcost_event *event)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
-	int status = libpfm.encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+	int status = libpfm.encode(name, default_modes, PFM_OS_PERF_EVENT, &encoding);
 
 	*event = (struct kcost_event){ .type = attr.type,
 				       .config = attr.config,
@@ -117,6 +117,15 @@ static bool has_no_mode(const struct kcost_event *event)
 	       event->config == PERF_COUNT_SW_CGROUP_SWITCHES;
 }
 
+/* A fault is the kernel's work in whichever mode it was taken. */
+static bool counts_faults(const struct kcost_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 int kcost_event_parse(const char *name, struct kcost_event *event)
 {
 	int status;
@@ -127,7 +136,9 @@ int kcost_event_parse(const char *name, struct kcost_event *event)
 				  "'%.100s' is not an event; give one name of under %zu characters",
 				  name, sizeof(event->name));
 	KCOST_TRY(need_libpfm());
-	status = encode(name, event);
+	status = encode(name, PFM_PLM3, event);
+	if (status == PFM_SUCCESS && counts_faults(event))
+		status = encode(name, PFM_PLM3 | PFM_PLM0, event);
 	if (status != PFM_SUCCESS)
 		return kcost_fail(
 			KCOST_BAD_INPUT,
@@ -178,7 +189,7 @@ int kcost_event_find(const char *name, const struct kcost_pmu *pmu, struct kcost
 		KCOST_TRY(need_libpfm());
 		for (const char *const *spelling = model_events[i].spellings; *spelling;
 		     spelling++) {
-			if (encode(*spelling, event) == PFM_SUCCESS &&
+			if (encode(*spelling, PFM_PLM3, event) == PFM_SUCCESS &&
 			    kcost_event_bind(event, pmu)) {
 				event->trigger = model_events[i].trigger;
 				return 0;
