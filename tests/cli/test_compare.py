@@ -132,6 +132,28 @@ def test_regions_are_compared_for_each_window(changes):
     assert {c["result"] for c in changes(seeded.regions(), twice, "instructions")} == {"none-shown"}
 
 
+def test_the_order_of_a_regions_threads_changes_no_result(changes):
+    def threads(each, windows):
+        raw = seeded.regions(rows=["parse"], repeats=len(windows))
+        for run in raw["runs"]:
+            run["windows"] = windows[run["repeat"]]
+        return set_column(raw, "syscalls", lambda run: each * run["windows"])
+
+    for windows in [1, 1000, 100000], [100000, 1000, 1], [1000, 1, 100000]:
+        (change,) = changes(threads(10, windows), threads(11, windows), "syscalls")
+        assert change["result"] == "higher"
+
+
+def test_failed_and_interrupted_runs_are_mentioned(compare):
+    before, after = seeded.stat(1), seeded.stat(2)
+    assert "Caution" not in compare(before, after).stdout
+    before["runs"][0]["exit"] = after["runs"][0]["exit"] = 2
+    after["interrupted"] = "interrupted by SIGTERM"
+    said = compare(before, after).stdout
+    assert "./bench failed in both receipts" in said and "second receipt was cut short" in said
+    assert len(json.loads(compare(before, after, "--format", "json").stdout)["cautions"]) == 2
+
+
 def test_differences_of_host_toolchain_and_rows_are_named(compare):
     after = seeded.campaign(rows=["image", "c"])
     after["host"].update(kernel="6.99", boot_id="another")

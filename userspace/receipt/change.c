@@ -100,6 +100,16 @@ static struct estimate estimate_marginal(struct side side)
 	};
 }
 
+static double median_windows(const struct ledger_cell *cell)
+{
+	g_autofree double *windows = g_new(double, cell->runs->len);
+	size_t count = 0;
+
+	LEDGER_RUNS(run, cell->runs)
+		windows[count++] = fmax(1, number_at(run->json, "windows"));
+	return sample_of(windows, count).median;
+}
+
 static struct estimate estimate_of(struct side side)
 {
 	if (side.ledger->scaled)
@@ -109,14 +119,13 @@ static struct estimate estimate_of(struct side side)
 	struct sample sample = series_sample(side.cell, side.column, per_window);
 	double doubt = sample.count == 1 && text_is(side.column->json, "unit", "ns") ? LONE_TIME_NS
 										     : COUNTS_DRIFT;
-	const struct ledger_run *run = side.cell->runs->pdata[0];
 
 	return (struct estimate){
 		.known = sample.count,
 		.quotable = sample.count,
 		.value = sample.median,
 		.spread = spread_of(&sample),
-		.doubt = doubt / (per_window ? fmax(1, number_at(run->json, "windows")) : 1),
+		.doubt = doubt / (per_window ? median_windows(side.cell) : 1),
 		.at_k = NAN,
 		.repeats = sample.count,
 	};

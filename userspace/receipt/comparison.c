@@ -162,6 +162,14 @@ static void add_unpaired(json_t *comparison, const struct ledger *own, const str
 	}
 }
 
+static void caution_if_cut_short(json_t *comparison, const json_t *raw, const char *which)
+{
+	if (value_at(raw, "interrupted"))
+		json_array_append_new(array_under(comparison, "cautions"),
+				      text_jsonf("the %s receipt was cut short: %s", which,
+						 text_at(raw, "interrupted")));
+}
+
 int comparison_make(const json_t *before, const json_t *after, json_t **result)
 {
 	g_autoptr(Ledger) a = NULL, b = NULL;
@@ -179,11 +187,18 @@ int comparison_make(const json_t *before, const json_t *after, json_t **result)
 	if (is_emulated(a->raw))
 		json_object_set_new(comparison, "emulated", json_true());
 	add_setting(comparison, a->raw, b->raw);
+	caution_if_cut_short(comparison, a->raw, "first");
+	caution_if_cut_short(comparison, b->raw, "second");
 	LEDGER_EACH(cell, b->cells, b->cell_count) {
 		const struct ledger_cell *twin = partner(b, cell, a);
 
-		if (has_figures(cell) && has_figures(twin) && failed(cell) == failed(twin))
-			add_cell(comparison, (struct side){ a, twin }, (struct side){ b, cell });
+		if (!has_figures(cell) || !has_figures(twin) || failed(cell) != failed(twin))
+			continue;
+		if (failed(cell))
+			json_array_append_new(
+				array_under(comparison, "cautions"),
+				text_jsonf("%s failed in both receipts", cell->row->name));
+		add_cell(comparison, (struct side){ a, twin }, (struct side){ b, cell });
 	}
 	add_unpaired(comparison, a, b, "before");
 	add_unpaired(comparison, b, a, "after");

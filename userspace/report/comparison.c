@@ -186,6 +186,8 @@ static void show_setting(struct page *page, const json_t *comparison)
 	json_t *item;
 	size_t i;
 
+	json_array_foreach(value_at(comparison, "cautions"), i, item)
+		page_item(page, TONE_WARNING, "Caution: %s", json_string_value(item));
 	json_array_foreach(value_at(comparison, "differences"), i, item)
 		page_item(page, TONE_WARNING, "Differs: %s was %s, and is %s",
 			  text_at(item, "what"), text_at(item, "before"), text_at(item, "after"));
