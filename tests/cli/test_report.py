@@ -156,6 +156,23 @@ def test_the_headline_says_when_noise_could_explain_a_rejection(report, noise):
     assert "CPU time NONLINEAR" in seen and ("noise alone could" in seen) == bool(noise)
 
 
+@pytest.mark.parametrize("make", [seeded.marginal, seeded.campaign])
+def test_repeats_that_were_cut_short_are_called_planned(report, make):
+    raw = make()
+    assert "5 repeats" in report(raw) and "planned" not in report(raw)
+    raw["interrupted"] = "interrupted by SIGTERM"
+    assert "5 repeats planned" in report(raw)
+
+
+def test_a_region_is_reported_as_one_thread_with_its_windows(report):
+    raw = seeded.regions(rows=["parse"])
+    raw["columns"]["faults"]["source"] = "rusage"
+    seen = words(report(raw))
+    assert "this thread, by rusage" in seen and "CPUs busy" not in seen
+    assert [record["value"] for record in records(report(raw, "csv", "--full"))
+            if record["statistic"] == "windows"] == ["1000"]
+
+
 def test_medians_that_rise_within_the_noise_are_not_called_no_growth(report):
     raw = seeded.set_column(seeded.marginal(), "switches_voluntary",
                             lambda run: 7 + 11 * run["scale"] + 40 * (run["repeat"] == 0))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
 #include <math.h>
+#include <string.h>
 
 #include "base/document.h"
 #include "lib/scope.h"
@@ -30,6 +31,9 @@ static void add_ratios(const struct ledger *ledger, const struct ledger_cell *ce
 		double value = median_of(ledger, cell, ratio->numerator) /
 			       median_of(ledger, cell, ratio->denominator);
 
+		/* A region is one thread, and its two clocks are read at different edges. */
+		if (ledger_is(ledger, "regions") && !strcmp(ratio->name, "cpus_used"))
+			continue;
 		if (isfinite(value))
 			json_array_append_new(array_under(derived, "ratios"),
 					      json_pack("{sOsssf}", "row",

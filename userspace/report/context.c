@@ -58,16 +58,15 @@ void report_opening(struct page *page, const struct view *view)
 	g_autofree char *mark = g_strconcat(
 		shown_at(view->derived, "standing"), view->simulated ? ", simulated counters" : "",
 		view->emulated ? ", emulated CPU" : "", view->imported ? ", imported" : "", NULL);
-	const json_t *first_pass = json_array_get(value_at(view->raw, "schedule.passes"), 0);
 
 	page_title(page, "kcost %s: %s", view->campaign ? "run" : view->kind, subject);
 	page_mark(page, is_admitted(view) ? NULL : mark);
 	if (view->full || view->campaign)
 		put_origin(page, view);
 	if (view->campaign)
-		page_fact(page, "Runs", TONE_PLAIN, "K = %s transitions, 2K and 4K; %lld repeats",
+		page_fact(page, "Runs", TONE_PLAIN, "K = %s transitions, 2K and 4K; %s",
 			  figure_count(number_at(view->raw, "campaign.file.transitions")).text,
-			  integer_at(first_pass, "repeats"));
+			  view_repeats(view).text);
 	if (json_array_size(value_at(view->raw, "runs")))
 		page_fact(page, "Window", TONE_PLAIN, "%s", window_sentence(view));
 	if (value_at(view->derived, "fkc6"))

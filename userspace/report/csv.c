@@ -178,6 +178,8 @@ static void put_run(struct line line, const json_t *run)
 		return;
 	line.scale = value_at(run, "scale");
 	line.repeat = value_at(run, "repeat");
+	if (value_at(run, "windows"))
+		put_line(&line, "windows", value_at(run, "windows"), NULL);
 	for (line.column = line.view->columns; line.column->name; line.column++) {
 		const json_t *reading =
 			json_object_get(value_at(run, "readings"), line.column->name);

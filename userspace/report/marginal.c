@@ -117,14 +117,13 @@ static void put_command(struct page *page, const struct view *view, const json_t
 	const char *row = shown_at(place, "row");
 	const struct view_column *cpu = view_measured(view, "cpu_ns");
 	const struct view_column *time = cpu ?: view_measured(view, "wall_ns");
-	const json_t *first_pass = json_array_get(value_at(view->raw, "schedule.passes"), 0);
 
 	put_price(page, view, row, view_measured(view, "instructions"), "Instructions");
 	put_price(page, view, row, time, cpu ? "CPU time" : "Wall time");
 	put_kernel_work(page, view, row);
-	cell_table(page_table(page, "K = %s iterations, %lld repeats",
+	cell_table(page_table(page, "K = %s iterations, %s",
 			      figure_count(number_at(place, "units")).text,
-			      integer_at(first_pass, "repeats")),
+			      view_repeats(view).text),
 		   view, place);
 	put_ranges(page, view, row, time);
 	put_plots(page, view, row);

@@ -228,12 +228,24 @@ const char *view_heading(const struct view *view, enum family family)
 	case FAMILY_KERNEL:
 		return "kernel";
 	case FAMILY_PROCESS:
-		return "whole process, by rusage";
+		return strcmp(view->kind, "regions") ? "whole process, by rusage"
+						     : "this thread, by rusage";
 	case FAMILY_ROW:
 		return "read by the row itself, never subtracted";
 	default:
 		return "user plus kernel";
 	}
+}
+
+struct figure view_repeats(const struct view *view)
+{
+	const json_t *first_pass = json_array_get(value_at(view->raw, "schedule.passes"), 0);
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%lld repeats%s",
+		 integer_at(first_pass, "repeats"),
+		 value_at(view->raw, "interrupted") ? " planned" : "");
+	return figure;
 }
 
 const char *view_unit_of_work(const struct view *view)

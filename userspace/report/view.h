@@ -62,6 +62,9 @@ char *view_subject(const struct view *view);
 /* The domain label that stands over a family's figures. */
 const char *view_heading(const struct view *view, enum family family);
 
+/* Such as "5 repeats". */
+struct figure view_repeats(const struct view *view);
+
 /* "transition" or "iteration". */
 const char *view_unit_of_work(const struct view *view);
 
