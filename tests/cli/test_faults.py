@@ -202,6 +202,13 @@ def test_few_descriptors_cost_columns_or_give_the_remedy(kcost, limit):
         assert "ulimit -n" in " ".join(done.stderr.split())
 
 
+def test_signing_never_replaces_the_public_key(kcost):
+    kcost("stat", "-o", "r.json", "true")
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", kcost.folder / "k"], check=True)
+    assert "k.pub is an input" in kcost("sign", "r.json", "--key", "k", "-o", "k.pub",
+                                        status=2).stderr
+
+
 def test_a_decimal_comma_changes_nothing(kcost):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", kcost.folder / "comma"], check=True)
     comma = {"LOCPATH": str(kcost.folder), "LC_ALL": "comma"}

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
+#include <glib.h>
+
 #include "base/document.h"
 #include "base/files.h"
 #include "cli/cli.h"
@@ -41,6 +43,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static int sign(const struct request *request)
 {
 	const char *output = request->output ?: request->path;
+	g_autofree char *public_key = g_strconcat(request->key, ".pub", NULL);
 	json_auto_t *receipt = NULL;
 
 	KCOST_TRY(receipt_load(request->path, &receipt));
@@ -50,6 +53,7 @@ static int sign(const struct request *request)
 				  "%s is signed already; give --replace, or -o for a copy",
 				  request->path);
 	KCOST_TRY(file_spare_input(request->key, output));
+	KCOST_TRY(file_spare_input(public_key, output));
 	KCOST_TRY(kcost_save_check(output));
 	KCOST_TRY(signature_add(receipt, request->key));
 	KCOST_TRY(kcost_save_json(output, receipt));
