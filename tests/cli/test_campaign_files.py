@@ -31,6 +31,8 @@ def change(toy, path, value):
     ("file.n", [3], "transitions must be a multiple of 2 x 3"),
     ("file.rows.1.name", "lines", 'rows[1]: an earlier row is named "lines"'),
     ("file.rows.0.run", [], "rows[0].run has length 0"),
+    ("file.rows.0.build", [["cp", "toy_row", "row"]], "must put its program in {out}"),
+    ("abi.ops.HIST.command.bucket", GONE, 'ops.HIST.command needs the field "bucket"'),
     ("file.rows.0.driver", "frames", 'goes with the key "image"'),
     ("file.rows.0.directory", "nowhere", "nowhere, is no folder"),
     ("file.rows.0.mutants", ["none"], "mutants[0] needs a name of its own"),

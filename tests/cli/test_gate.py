@@ -68,7 +68,7 @@ def test_a_mutant_that_crashes_or_does_not_build_is_not_caught(toy):
     toy.at("lines", "step", "[ {mutant} = none ] || kill -KILL $PPID")
     done = toy.run(status=1)
     assert "broke down, which is not being caught" in done.stderr and done.raw is None
-    toy.rows["lines"]["build"] = [["test", "{mutant}", "=", "none"]]
+    toy.rows["lines"]["build"] = [["test", "{mutant}", "=", "none", "-a", "-d", "{out}"]]
     done = toy.run(status=1)
     assert "build of mutant skip-fold failed" in done.stderr and not runs_of(done.raw, "lines")
 
@@ -101,6 +101,16 @@ def test_a_rule_without_a_tag_is_unchecked(toy):
 def test_a_tag_on_a_vector_that_cannot_show_the_rule_proves_nothing(toy):
     toy.vectors["vectors"][1]["ops"].pop()
     assert_only_unchecked(toy, "lines", "wrong-generation")
+
+
+def test_evolution_is_unchecked_without_an_admitted_detach(toy):
+    del toy.vectors["vectors"][0]["ops"][2:]
+    assert_only_unchecked(toy, "lines", "evolution")
+
+
+def test_outcomes_shorter_than_described_are_named(toy):
+    toy.abi["outcome_bytes"] = 64
+    assert "56 of 64 bytes came" in toy.gate("--timeout", 1, "--rows", "image", status=1).stderr
 
 
 def test_a_build_that_no_vector_fits_does_not_pass(toy):

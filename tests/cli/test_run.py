@@ -160,8 +160,18 @@ def test_a_digest_must_equal_that_of_most_rows(toy):
     assert not any("marginal" in c for c in done.derived["cells"] if c["row"] == "lines")
 
 
+def test_a_digest_that_nothing_else_bears_out_is_noted(toy):
+    def unchecked(*options):
+        return [note["row"] for note in toy.run(*options).derived["notes"]
+                if note["code"] == "lone-digest"]
+
+    assert unchecked("--rows", "lines") == []
+    toy.vectors["bench"] = []
+    assert unchecked() == [] and unchecked("--rows", "lines") == ["lines"]
+
+
 def test_output_is_checked_first_and_never_replaces_the_campaign(toy):
-    for output in "missing/r.json", "vectors.json", "campaign.json":
+    for output in "missing/r.json", "vectors.json", "campaign.json", "source":
         assert output in toy("run", "-o", output, status=2).stderr
     assert not (toy.folder / "cache").exists() and json.loads(toy.path.read_text()) == toy.file
 

@@ -59,6 +59,24 @@ static void note_state(const struct ledger_row *row, json_t *derived)
 			 row->runs->len);
 }
 
+static void note_lone_digest(const struct ledger *ledger, const struct ledger_row *row,
+			     json_t *derived)
+{
+	size_t unlisted = 0;
+
+	LEDGER_RUNS(run, row->runs)
+		unlisted += text_at(run->json, "digest") && !text_at(run->json, "expected_digest");
+	if (!unlisted || row_is_out(row->json))
+		return;
+	LEDGER_EACH(other, ledger->rows, ledger->row_count)
+		if (other != row && !row_is_out(other->json) && gives_digests(other))
+			return;
+	note_add(derived, "lone-digest", row,
+		 "Neither the vector file nor another row has a digest for %zu of its %u runs, "
+		 "so nothing shows that they did the work.",
+		 unlisted, row->runs->len);
+}
+
 static void note_lost(const struct ledger_row *row, json_t *derived)
 {
 	double lost = 0;
@@ -220,6 +238,7 @@ void derive_notes(const struct ledger *ledger, json_t *derived)
 			 text_at(ledger->raw, "interrupted"));
 	LEDGER_EACH(row, ledger->rows, ledger->row_count) {
 		note_state(row, derived);
+		note_lone_digest(ledger, row, derived);
 		note_lost(row, derived);
 		LEDGER_COLUMNS(column, ledger)
 			note_column(ledger, row, column, derived);

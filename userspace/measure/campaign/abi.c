@@ -32,7 +32,7 @@ static const struct {
 	[ABI_BENCH] = { "BENCH",
 			{ NAMES("iters", "n"), true },
 			{ NAMES("transitions", "digest", "rdtsc_ticks") } },
-	[ABI_HIST] = { "HIST", { NAMES("bucket") }, { NAMES("count"), true } },
+	[ABI_HIST] = { "HIST", { NAMES("bucket"), true }, { NAMES("count"), true } },
 	[ABI_STACKHW] = { "STACKHW", { NAMES(NULL) }, { NAMES("bytes"), true } },
 	[ABI_RECORD] = { "RECORD", { NAMES("context", "offset"), true }, { NAMES("data"), true } },
 };

@@ -77,6 +77,15 @@ static int check_record_is_readable(const struct row *row, const char *abi_path)
 	return 0;
 }
 
+static void add_sources(struct campaign *campaign, const char *directory, const json_t *names)
+{
+	const json_t *name;
+	size_t i;
+
+	json_array_foreach(names, i, name)
+		g_ptr_array_add(campaign->inputs, path_from(directory, json_string_value(name)));
+}
+
 static int load_row(struct campaign *campaign, json_t *spec)
 {
 	struct row *row = g_new0(struct row, 1);
@@ -86,6 +95,7 @@ static int load_row(struct campaign *campaign, json_t *spec)
 	row->spec = spec;
 	row->per_n = row_mentions(spec, "{n}");
 	KCOST_TRY(find_directory(campaign, spec, &row->directory));
+	add_sources(campaign, row->directory, value_at(spec, "sources"));
 	if (!value_at(spec, "image"))
 		return 0;
 
@@ -127,7 +137,10 @@ int campaign_load(const char *path, struct campaign *campaign)
 	KCOST_TRY(file_sha256(vectors_path, &campaign->vectors_sha256));
 	json_array_foreach(value_at(campaign->file, "rows"), i, spec)
 		KCOST_TRY(load_row(campaign, spec));
-	return subject ? find_directory(campaign, subject, &campaign->subject_directory) : 0;
+	if (subject)
+		KCOST_TRY(find_directory(campaign, subject, &campaign->subject_directory));
+	add_sources(campaign, campaign->subject_directory, value_at(subject, "reviewed.sources"));
+	return 0;
 }
 
 /* Marks which of the choices the list names, and fails on any other word. */

@@ -157,6 +157,18 @@ static int check_mutants(const json_t *row, const char *place)
 	return 0;
 }
 
+/* An image is hashed wherever it is. Any other program could be replaced by the next build. */
+static int check_build(const json_t *row, const char *place)
+{
+	if (json_array_size(value_at(row, "build")) && !value_at(row, "image") &&
+	    !row_mentions(row, "{out}"))
+		return kcost_fail(
+			KCOST_BAD_INPUT,
+			"%s has a build, so it must put its program in {out} and run it from there",
+			place);
+	return 0;
+}
+
 static int check_environment(const json_t *row, const char *place)
 {
 	const char *variable;
@@ -202,6 +214,7 @@ static int check_row(const json_t *file, size_t index, const char *path)
 		return kcost_fail(KCOST_BAD_INPUT, "%s: an earlier row is named \"%s\" too", place,
 				  text_at(row, "name"));
 	KCOST_TRY(check_mutants(row, place));
+	KCOST_TRY(check_build(row, place));
 	KCOST_TRY(check_environment(row, place));
 	return check_image(file, row, place);
 }

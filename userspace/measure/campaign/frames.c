@@ -35,6 +35,10 @@ static int exchange_batch(struct link *link, struct batch *batch)
 		status = link_receive(link, batch->outcomes + size, wanted + 1 - size, deadline);
 		size += MAX(status, 0);
 	}
+	if (status < 0 && size % abi->outcome_bytes)
+		return kcost_fail(status,
+				  "at %s, %zu of %zu bytes came, so check outcome_bytes: %s",
+				  abi_op_name(batch->op), size, wanted, kcost_error());
 	if (status < 0)
 		return kcost_fail(status, "at %s: %s", abi_op_name(batch->op), kcost_error());
 	if (size > wanted)

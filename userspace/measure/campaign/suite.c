@@ -113,7 +113,8 @@ static void note_evidence(const struct step *step, unsigned int *shown)
 		refusal |= BIT(OUTCOME_REASON);
 	if (!is_admitted(&step->got) && has_all(step->compared, refusal))
 		*shown |= BIT(step->deciding);
-	if (has_all(step->compared, BIT(OUTCOME_GENERATION) | BIT(OUTCOME_TRANSITIONS)))
+	if (step->op.detach && is_admitted(&step->got) &&
+	    has_all(step->compared, BIT(OUTCOME_GENERATION) | BIT(OUTCOME_TRANSITIONS)))
 		*shown |= BIT(RULE_EVOLUTION);
 	if (step->compared & BIT(OUTCOME_DIGEST))
 		*shown |= BIT(RULE_DIGEST);
