@@ -47,8 +47,10 @@ def test_distrust(guest, case):
 
 @exact_pmu
 def test_marginal_gives_the_exact_count_of_a_known_loop(guest):
-    made = receipt(guest, "kcost marginal -o r.json --no-probes -r 5 --iters 1000000 -- "
-                          f"{guest.build}/tests/subjects/known_loop {{iters}}")
+    # With random addresses, the subject's start-up varies by a few instructions.
+    made = receipt(guest, with_setting(
+        "randomize_va_space", 0, "kcost marginal -o r.json --no-probes -r 5 --iters 1000000 -- "
+        f"{guest.build}/tests/subjects/known_loop {{iters}}"))
     instructions = cell(made, "instructions")
     assert (instructions["verdict"], instructions["marginal"]) == ("LINEAR", 2)
     assert "not supported" in made["raw"]["columns"]["l1d_miss"]["why"]
