@@ -202,6 +202,17 @@ def test_few_descriptors_cost_columns_or_give_the_remedy(kcost, limit):
         assert "ulimit -n" in " ".join(done.stderr.split())
 
 
+def test_checking_the_output_makes_no_file_that_a_kill_could_leave(kcost):
+    try:
+        os.close(os.open(kcost.folder, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        pytest.skip("the scratch folder has no unnamed files")
+    trace = subprocess.run(["strace", "-f", "-e", "trace=%file",
+                            *kcost.command("stat", "--no-probes", "-o", "r.json", "./missing")],
+                           cwd=kcost.folder, text=True, capture_output=True).stderr
+    assert "O_TMPFILE" in trace and "linkat" not in trace and "O_CREAT" not in trace
+
+
 def test_signing_never_replaces_the_public_key(kcost):
     kcost("stat", "-o", "r.json", "true")
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", kcost.folder / "k"], check=True)

@@ -91,7 +91,7 @@ static int fill(int fd, const struct target *target, const void *data, size_t si
 	return write_all(fd, data, size) || fsync(fd) ? -1 : 0;
 }
 
-/* The draft has no name until it is whole, so that even SIGKILL leaves nothing behind. */
+/* A draft has no name until it is whole, and a trial never, so that SIGKILL leaves nothing. */
 static int write_unnamed(const struct target *target, const char *draft, const void *data,
 			 size_t size)
 {
@@ -100,6 +100,8 @@ static int write_unnamed(const struct target *target, const char *draft, const v
 
 	if (fd < 0 || fill(fd, target, data, size))
 		return -1;
+	if (!draft)
+		return 0;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	return linkat(AT_FDCWD, link, AT_FDCWD, draft, AT_SYMLINK_FOLLOW);
 }
@@ -120,7 +122,7 @@ static int write_draft(const struct target *target, const void *data, size_t siz
 	snprintf(draft, sizeof(draft), "%s/.kcost-%08x%08x", target->folder, arc4random(),
 		 arc4random());
 
-	bool failed = (write_unnamed(target, draft, data, size) &&
+	bool failed = (write_unnamed(target, keep ? draft : NULL, data, size) &&
 		       write_named(target, draft, data, size)) ||
 		      (keep && rename(draft, target->path));
 	int cause = errno;
