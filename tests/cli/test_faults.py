@@ -213,13 +213,6 @@ def test_checking_the_output_makes_no_file_that_a_kill_could_leave(kcost):
     assert "O_TMPFILE" in trace and "linkat" not in trace and "O_CREAT" not in trace
 
 
-def test_signing_never_replaces_the_public_key(kcost):
-    kcost("stat", "-o", "r.json", "true")
-    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", kcost.folder / "k"], check=True)
-    assert "k.pub is an input" in kcost("sign", "r.json", "--key", "k", "-o", "k.pub",
-                                        status=2).stderr
-
-
 def test_a_decimal_comma_changes_nothing(kcost):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", kcost.folder / "comma"], check=True)
     comma = {"LOCPATH": str(kcost.folder), "LC_ALL": "comma"}

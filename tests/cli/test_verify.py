@@ -277,6 +277,11 @@ def test_ssh_keygen_alone_can_check_a_signature(kcost, tmp_path):
                    shell=True, check=True, cwd=tmp_path)
 
 
+def test_signing_never_replaces_the_public_key(kcost, tmp_path):
+    path, key = save(tmp_path / "r.json", seeded.stat()), make_key(tmp_path, "k")
+    assert "k.pub is an input" in kcost("sign", path, "--key", key, "-o", "k.pub", status=2).stderr
+
+
 def test_a_failed_signing_leaves_the_receipt_alone(kcost, tmp_path):
     path = save(tmp_path / "r.json", seeded.stat())
     before = path.read_bytes()

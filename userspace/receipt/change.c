@@ -106,7 +106,7 @@ static double median_windows(const struct ledger_cell *cell)
 	size_t count = 0;
 
 	LEDGER_RUNS(run, cell->runs)
-		windows[count++] = fmax(1, number_at(run->json, "windows"));
+		windows[count++] = run_windows(run);
 	return sample_of(windows, count).median;
 }
 

@@ -226,7 +226,7 @@ bool witness_disagrees(const struct ledger_run *run, const struct ledger_column 
 		return false;
 
 	double reading = run_reading(run, column->name);
-	double windows = fmax(1, number_at(run->json, "windows"));
+	double windows = run_windows(run);
 
 	return fabs(reading - json_number_value(witness)) > 4 * windows + 0.01 * reading;
 }

@@ -249,6 +249,11 @@ double run_reading(const struct ledger_run *run, const char *name)
 	return json_is_integer(reading) ? (double)json_integer_value(reading) : NAN;
 }
 
+double run_windows(const struct ledger_run *run)
+{
+	return fmax(1, number_at(run->json, "windows"));
+}
+
 double run_value(const struct ledger_run *run, const struct ledger_column *column)
 {
 	return run_reading(run, column->reads) -

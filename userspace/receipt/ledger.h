@@ -80,6 +80,9 @@ const json_t *ledger_pass(const struct ledger *ledger, json_int_t pass);
 double run_reading(const struct ledger_run *run, const char *name);
 double run_value(const struct ledger_run *run, const struct ledger_column *column);
 
+/* How many windows the run sums, and at least 1. */
+double run_windows(const struct ledger_run *run);
+
 /* True if this entry of raw.rows was skipped, or failed. */
 bool row_is_out(const json_t *row);
 

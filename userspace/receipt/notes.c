@@ -122,7 +122,7 @@ static void note_returns(const struct ledger_row *row, json_t *derived)
 	LEDGER_RUNS(run, row->runs) {
 		double excess = run_reading(run, "user_returns") - run_reading(run, "syscalls") -
 				run_reading(run, "faults_user") - run_reading(run, "irqs_user") -
-				fmax(1, number_at(run->json, "windows"));
+				run_windows(run);
 
 		if (excess > 0 && !integer_at(run->json, "lost"))
 			total += excess;
